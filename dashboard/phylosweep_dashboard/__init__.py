@@ -1,0 +1,1 @@
+"""Streamlit pages and Altair charts over the store's views."""

@@ -1,0 +1,1 @@
+"""A distributed experiment database and dashboard for phylogenetics."""

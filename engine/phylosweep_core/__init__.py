@@ -1,0 +1,1 @@
+"""Phylogenetic methods in NumPy and SciPy: no files, no SQL, no cluster."""

@@ -1,0 +1,1 @@
+"""Aligned sequences, their alphabets and their site patterns."""

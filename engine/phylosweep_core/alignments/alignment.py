@@ -1,0 +1,34 @@
+"""An alignment: named rows of symbol codes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from phylosweep_core.alignments.alphabet import Alphabet
+from phylosweep_core.arrays import Codes
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    taxa: tuple[str, ...]
+    codes: Codes
+    """(taxa, sites): positions in `alphabet.symbols`."""
+    alphabet: Alphabet
+
+    @property
+    def n_taxa(self) -> int:
+        return len(self.taxa)
+
+    @property
+    def n_sites(self) -> int:
+        return int(self.codes.shape[1])
+
+    def sequences(self) -> list[str]:
+        """The rows as text, with `-` for every gap and unknown character."""
+        symbols = np.frombuffer(self.alphabet.symbols.encode(), dtype=np.uint8)
+        return [row.tobytes().decode() for row in symbols[self.codes]]
+
+    def sorted_by_taxon(self) -> "Alignment":
+        """The rows in order of name, so that no result depends on their order in a file."""
+        order = sorted(range(self.n_taxa), key=self.taxa.__getitem__)
+        return Alignment(tuple(self.taxa[row] for row in order), self.codes[order], self.alphabet)

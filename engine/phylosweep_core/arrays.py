@@ -1,0 +1,9 @@
+"""Names for the array types used throughout."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Codes = NDArray[np.uint8]
+Mask = NDArray[np.bool_]

@@ -1,0 +1,1 @@
+"""Criteria that choose among fitted models."""

@@ -1,0 +1,1 @@
+"""Maximum-likelihood estimation on a fixed topology."""

@@ -1,0 +1,1 @@
+"""The one likelihood kernel, with its gradient."""

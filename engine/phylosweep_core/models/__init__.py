@@ -1,0 +1,1 @@
+"""Substitution models: their names, parameters and transition probabilities."""

@@ -1,0 +1,1 @@
+"""Simulation of alignments along trees."""

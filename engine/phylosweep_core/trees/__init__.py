@@ -1,0 +1,1 @@
+"""Trees: their representation, distance methods and random generators."""
