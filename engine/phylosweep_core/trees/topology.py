@@ -36,7 +36,7 @@ def unrooted(tree: Tree) -> Tree:
         sibling = next(node for node in kept if parents[node] == root)
         parents[sibling] = root = new_root
         lengths[sibling] += lengths[new_root]
-    return _renumbered(tree.taxa, [*kept, root], parents, lengths)
+    return renumbered(tree.taxa, [*kept, root], parents, lengths)
 
 
 def canonical(tree: Tree) -> Tree:
@@ -71,7 +71,7 @@ def canonical(tree: Tree) -> Tree:
         layer = sorted(exposed, key=lowest_tip.__getitem__)
     if len(layer) == 2:
         parents[layer[1]], lengths[layer[1]] = neighbors[layer[1]].popitem()
-    return _renumbered(tree.taxa, order + layer[::-1], parents, lengths)
+    return renumbered(tree.taxa, order + layer[::-1], parents, lengths)
 
 
 def on_taxa(
@@ -109,10 +109,13 @@ def on_taxa(
     return Tree(taxa, tree.parents[order], tree.branch_lengths[order])
 
 
-def _renumbered(
+def renumbered(
     taxa: tuple[str, ...], order: list[int], parents: list[int], lengths: list[float]
 ) -> Tree:
-    """The tree of the nodes in `order`, the last of which is the root."""
+    """The tree of the nodes in `order`, which lists the tips first and children before parents.
+
+    `parents` and `lengths` are indexed by the old node numbers, which `order` and `parents` hold.
+    """
     numbers = {node: number for number, node in enumerate(order)}
     return Tree(
         taxa,
