@@ -1,0 +1,198 @@
+"""The dictionary of the views and their columns."""
+
+from typing import get_args
+
+from phylosweep_store.records import FREQUENCIES, PARAMETERS, RATES, SCORED_CRITERIA, Verdict
+
+VIEW_ROWS = {
+    "model_fits": "a model fitted to a dataset",
+    "model_selections": "a criterion's choice on a dataset",
+    "hlrt_steps": "a likelihood ratio test on the hLRT's path",
+    "parameter_errors": "an estimate beside its true value",
+    "heuristic_comparison": "a heuristic search beside the exhaustive one, on a dataset",
+    "study_datasets": "a dataset under an analysis, with its source, true tree and cost",
+    "task_failures": "a task that failed",
+    "criterion_accuracy": "a criterion in a condition",
+    "criterion_agreement": "a pair of criteria in a condition",
+    "criterion_differences": "the paired difference in accuracy of two criteria in a condition",
+    "criterion_concordance": "how often a condition's criteria name one, two, three... models",
+    "selection_errors": "how a criterion's choices in a condition relate to the true model",
+    "rate_category_bias": "a kind of rate variation that a criterion chose in a condition",
+    "parameter_count_bias": "a number of parameters that a criterion chose in a condition",
+    "study_progress": "an analysis in a condition",
+    "condition_factors": "a factor's level in a condition",
+    "study_tasks": "a task that has run",
+    "task_selections": "a task and a criterion, whether or not it made a choice",
+    "task_pairs": "a task and a pair of criteria",
+    "task_concordance": "a task, with the number of models that its criteria name",
+}
+"""What a row of each view is."""
+
+_ANALYSIS = "study condition analysis factors"
+_CONDITION = f"{_ANALYSIS} true_model"
+_DATASET = f"{_ANALYSIS} dataset_id dataset replicate true_model n_taxa n_sites"
+_TASK = f"{_DATASET} condition_id analysis_id"
+_CAVEATS = "n_undefined n_failed n_unconverged"
+_PAIR = "criterion_a criterion_b"
+_SCORES = " ".join(f"{c} {c}_delta {c}_weight {c}_in_95_set" for c in SCORED_CRITERIA)
+_SELECTION = """selected_model correct verdict rate_category n_model_parameters
+    score weight n_in_95_set converged note"""
+_VERDICTS = {name: name.replace("_", " ") for name in get_args(Verdict)}
+_VERDICT_SHARES = " ".join(f"share_{name} mcse_{name}" for name in _VERDICTS)
+_BIAS = f"n n_selected share mcse n_correct n_recovered recovered_share recovered_mcse {_CAVEATS}"
+
+_COLUMNS = {
+    "model_fits": f"""{_DATASET} model log_likelihood n_parameters converged {_SCORES}
+        {" ".join(PARAMETERS)} fitted_model tree""",
+    "model_selections": f"{_DATASET} criterion {_SELECTION}",
+    "hlrt_steps": f"""{_DATASET} criterion step hypothesis null_model alternative_model
+        statistic df p_value rejected""",
+    "parameter_errors": f"{_DATASET} model converged parameter truth estimate error",
+    "heuristic_comparison": f"""{_DATASET} heuristic exhaustive_analysis criterion status
+        heuristic_model exhaustive_model same_model loss_per_taxon_per_site heuristic_fits
+        exhaustive_fits heuristic_cpu_seconds exhaustive_cpu_seconds converged""",
+    "study_datasets": f"""{_DATASET} alphabet n_patterns generating_model true_tree source seed
+        checksum topology n_candidates n_fits skipped cpu_seconds run_id""",
+    "task_failures": f"{_DATASET} reason",
+    "criterion_accuracy": f"{_CONDITION} criterion n accuracy mcse distinct_models {_CAVEATS}",
+    "criterion_agreement": f"{_CONDITION} {_PAIR} n agreement mcse dissimilarity {_CAVEATS}",
+    "criterion_differences": f"{_CONDITION} {_PAIR} n n_only_a n_only_b difference mcse {_CAVEATS}",
+    "criterion_concordance": f"{_CONDITION} n_models n n_datasets share mcse n_partial {_CAVEATS}",
+    "selection_errors": f"{_CONDITION} criterion n {_VERDICT_SHARES} {_CAVEATS}",
+    "rate_category_bias": f"{_CONDITION} criterion rate_category {_BIAS}",
+    "parameter_count_bias": f"{_CONDITION} criterion n_model_parameters {_BIAS}",
+    "study_progress": f"{_ANALYSIS} planned done failed pending",
+    "condition_factors": "study condition condition_id position factor level",
+    "study_tasks": f"{_TASK} fit_set_id reason",
+    "task_selections": f"{_TASK} criterion status {_SELECTION}",
+    "task_pairs": f"{_TASK} {_PAIR} status same_model difference converged",
+    "task_concordance": f"{_TASK} status n_criteria n_models all_defined converged",
+}
+
+VIEW_COLUMNS = {view: tuple(names.split()) for view, names in _COLUMNS.items()}
+"""The columns of each view, in order."""
+
+_SCORE_NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "dt": "DT risk"}
+
+DESCRIPTIONS = {
+    "study": "The study's name.",
+    "condition": "The label of one combination of factor levels.",
+    "analysis": "The analysis's name within the condition.",
+    "factors": "The condition's levels, as a JSON object of strings.",
+    "factor": "A factor's name.",
+    "level": "The factor's value in the condition, as text.",
+    "position": "The condition's place in the study, from 1.",
+    "condition_id": "The condition's number in the store.",
+    "analysis_id": "The number in the store of this analysis of this condition.",
+    "dataset_id": "The dataset's number in the store, the same in every study that uses it.",
+    "fit_set_id": "The number in the store of the task's set of fits.",
+    "run_id": "The row of the table `runs` that made the fits.",
+    "dataset": "The dataset's name.",
+    "replicate": "The replicate's number.",
+    "true_model": "The generating model's family; NULL for real data, or a mixed condition.",
+    "n_taxa": "Sequences in the alignment.",
+    "n_sites": "Sites in the alignment.",
+    "n_patterns": "Distinct site patterns.",
+    "alphabet": "The kind of sequence.",
+    "generating_model": "The generating model with its values.",
+    "true_tree": "The generating tree, in Newick.",
+    "source": "The settings of the data source, as JSON.",
+    "seed": "The dataset's seed, as text.",
+    "checksum": "The alignment's checksum.",
+    "topology": "The tree that the fits share, in Newick.",
+    "n_candidates": "Candidate models.",
+    "n_fits": "Models fitted.",
+    "skipped": "The candidates that a heuristic did not fit, as a JSON array.",
+    "cpu_seconds": "CPU time spent on the fits.",
+    "model": "The model's canonical name.",
+    "log_likelihood": "The maximised log-likelihood.",
+    "n_parameters": "K: free parameters, branch lengths included.",
+    "converged": "Whether the fit converged, or all of the fits behind a choice.",
+    **{
+        f"{criterion}{suffix}": text.format(name)
+        for criterion, name in _SCORE_NAMES.items()
+        for suffix, text in {
+            "": "The {}; lower is better. NULL where it is undefined.",
+            "_delta": "The {} less the lowest among the dataset's fits.",
+            "_weight": "The model's weight by {}.",
+            "_in_95_set": "Whether the model is in the 95% set by {}.",
+        }.items()
+    },
+    **{name: f"The {name[-2:].upper()} rate relative to GT; NULL for protein." for name in RATES},
+    **{name: f"The frequency of {name[-1].upper()}; NULL for protein." for name in FREQUENCIES},
+    "p_inv": "The proportion of invariable sites; NULL without +I.",
+    "shape": "The gamma shape; NULL without +G, or when it is infinite.",
+    "inverse_shape": "1 / shape: 0 when the shape is infinite, NULL without +G.",
+    "tree_length": "The sum of the branch lengths, in expected substitutions per site.",
+    "fitted_model": "The model string with its estimates; may be NULL if no criterion chose it.",
+    "tree": "The fitted tree in Newick; may be NULL if no criterion chose the model.",
+    "criterion": "The criterion's label in the study.",
+    "criterion_a": "Of two criteria, the label that sorts first.",
+    "criterion_b": "Of two criteria, the label that sorts last.",
+    "status": "selected, undefined, failed, or pending (not yet scored by a criterion).",
+    "selected_model": "The chosen model; NULL where the criterion is undefined or does not apply.",
+    "correct": "Whether the choice is the true model; NULL without one.",
+    "verdict": "correct, too_simple, too_rich or not_nested; NULL without a true model.",
+    "rate_category": "The chosen model's rate variation: none, +I, +G or +I+G.",
+    "n_model_parameters": "The chosen model's free parameters, branch lengths aside.",
+    "score": "The chosen model's score.",
+    "weight": "The chosen model's weight.",
+    "n_in_95_set": "Models in the criterion's 95% set.",
+    "note": "Why the criterion made no choice.",
+    "step": "The test's place on the path, from 1.",
+    "hypothesis": "What the test asks.",
+    "null_model": "The simpler model.",
+    "alternative_model": "The richer model.",
+    "statistic": "Twice the difference in log-likelihood.",
+    "df": "Degrees of freedom.",
+    "p_value": "The test's P value.",
+    "rejected": "Whether the null model was rejected.",
+    "parameter": "The name of an estimated parameter, as in the columns of model_fits.",
+    "truth": "The generating value; NULL for an infinite shape.",
+    "estimate": "The fitted value; NULL for an infinite shape.",
+    "error": "The estimate less the truth.",
+    "reason": "Why the task failed.",
+    "heuristic": "The heuristic's name.",
+    "exhaustive_analysis": "The analysis with the same settings and no heuristic.",
+    "heuristic_model": "The heuristic's choice.",
+    "exhaustive_model": "The exhaustive search's choice.",
+    "same_model": "Whether the two choices are the same.",
+    "loss_per_taxon_per_site": "The heuristic's score less the exhaustive one, over taxa x sites.",
+    "heuristic_fits": "Models that the heuristic fitted.",
+    "exhaustive_fits": "Models that the exhaustive search fitted.",
+    "heuristic_cpu_seconds": "CPU time of the heuristic.",
+    "exhaustive_cpu_seconds": "CPU time of the exhaustive search.",
+    "n": "Datasets in the rate's denominator.",
+    "mcse": "The Monte Carlo standard error of the row's rate or difference.",
+    "n_undefined": "Datasets left out of n because a criterion made no choice.",
+    "n_failed": "Datasets left out of n because their task failed.",
+    "n_unconverged": "Datasets with a choice that rests on an unconverged fit; they are in n.",
+    "accuracy": "The share of choices that are the true model; NULL without one.",
+    "distinct_models": "Different models chosen (precision); comparable only at equal n.",
+    "agreement": "The share of datasets on which the two criteria choose the same model.",
+    "dissimilarity": "1 - agreement, with the same standard error.",
+    "n_only_a": "Datasets on which only criterion_a is correct.",
+    "n_only_b": "Datasets on which only criterion_b is correct.",
+    "difference": "The accuracy of criterion_a less that of criterion_b, on the same datasets.",
+    "n_models": "Different models that the criteria name on one dataset.",
+    "n_criteria": "Criteria that made a choice.",
+    "all_defined": "Whether every criterion made a choice.",
+    "n_datasets": "Datasets on which the criteria name n_models models.",
+    "n_partial": "Datasets in n on which only some of the criteria made a choice.",
+    "share": "The row's count over n.",
+    **{
+        f"share_{name}": f"The share of choices that are {text}."
+        for name, text in _VERDICTS.items()
+    },
+    **{f"mcse_{name}": f"The standard error of share_{name}." for name in _VERDICTS},
+    "n_selected": "Choices in this category.",
+    "n_correct": "Correct choices in all categories.",
+    "n_recovered": "Correct choices in this category.",
+    "recovered_share": "n_recovered over n_correct.",
+    "recovered_mcse": "The standard error of recovered_share.",
+    "planned": "Tasks that the study asks for, or that have run if those are more.",
+    "done": "Tasks scored under the present criteria.",
+    "failed": "Tasks whose last attempt failed.",
+    "pending": "Tasks still to run, or to be scored under new criteria.",
+}
+"""The meaning of each column, which is the same in every view that has it."""

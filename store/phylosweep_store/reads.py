@@ -1,0 +1,166 @@
+"""What a runner asks before it computes: which tasks are done, and which fits exist."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import sqlalchemy as sa
+
+from phylosweep_store.database import Store
+from phylosweep_store.lookup import rows_by_key
+from phylosweep_store.packing import unpack
+from phylosweep_store.records import (
+    PARAMETERS,
+    DatasetRecord,
+    FitRecord,
+    FitSetRecord,
+    InputRecord,
+    ParameterValues,
+    Score,
+)
+from phylosweep_store.rows import SCORE_COLUMNS
+from phylosweep_store.schema.tables import (
+    PARAMETER_BITS,
+    datasets,
+    fit_branch_lengths,
+    fit_sets,
+    fit_strings,
+    fits,
+    inputs,
+    tasks,
+    texts,
+)
+
+_KEYS: sa.BindParameter[Any] = sa.bindparam("keys", expanding=True)
+
+
+@dataclass(frozen=True)
+class DoneTask:
+    dataset_key: str
+    criteria_hash: str
+
+
+@dataclass(frozen=True)
+class StoredFits:
+    dataset: DatasetRecord
+    """Without its `input`, which `stored_input` fetches."""
+    fit_set: FitSetRecord
+
+
+def done_tasks(store: Store, analysis_id: int) -> dict[tuple[str, int], DoneTask]:
+    """The tasks that succeeded, by dataset name and replicate."""
+    query = sa.select(
+        tasks.c.dataset, tasks.c.replicate, tasks.c.dataset_key, tasks.c.criteria_hash
+    ).where(tasks.c.analysis_id == analysis_id, tasks.c.failure.is_(None))
+    with store.reading() as connection:
+        return {
+            (dataset, replicate): DoneTask(key, criteria_hash)
+            for dataset, replicate, key, criteria_hash in connection.execute(query)
+        }
+
+
+def stored_fit_keys(store: Store, fit_keys: Iterable[str]) -> set[str]:
+    """Which of these sets of fits are stored, without loading them."""
+    query = sa.select(fit_sets.c.key).where(fit_sets.c.key.in_(_KEYS))
+    with store.reading() as connection:
+        return {row.key for row in rows_by_key(connection, query, fit_keys)}
+
+
+def stored_fits(store: Store, fit_keys: Iterable[str]) -> dict[str, StoredFits]:
+    """Those of these sets of fits that are stored, as they were written, by key."""
+    with store.reading() as connection:
+        sets = list(rows_by_key(connection, _FIT_SETS, fit_keys))
+        dataset_rows = rows_by_key(connection, _DATASETS, {each.dataset_id for each in sets})
+        dataset_by_id = {row.id: _dataset(row._asdict()) for row in dataset_rows}
+        fit_rows = defaultdict(list)
+        for row in rows_by_key(connection, _FITS, [each.id for each in sets]):
+            fit_rows[row.fit_set_id].append(row._asdict())
+    return {
+        each.key: StoredFits(dataset_by_id[each.dataset_id], _fit_set(each, fit_rows[each.id]))
+        for each in sets
+    }
+
+
+def stored_input(store: Store, checksum: str) -> bytes | None:
+    """The content of an input file."""
+    with store.reading() as connection:
+        found = connection.scalar(sa.select(inputs.c.compressed).where(inputs.c.key == checksum))
+    return None if found is None else InputRecord(checksum, found).content
+
+
+def _text(link: sa.ColumnElement[int], name: str) -> sa.Label[Any]:
+    return sa.select(texts.c.content).where(texts.c.id == link).scalar_subquery().label(name)
+
+
+_DATASETS = sa.select(
+    datasets, _text(datasets.c.source_id, "source"), _text(datasets.c.true_tree_id, "true_tree")
+).where(datasets.c.id.in_(_KEYS))
+
+_FIT_SETS = (
+    sa.select(
+        fit_sets,
+        fit_branch_lengths.c.packed,
+        _text(fit_sets.c.settings_id, "settings"),
+        _text(fit_sets.c.topology_id, "topology"),
+    )
+    .join_from(fit_sets, fit_branch_lengths)
+    .where(fit_sets.c.key.in_(_KEYS))
+)
+
+_FITS = (
+    sa.select(fits, fit_strings.c.tree, fit_strings.c.fitted_model)
+    .outerjoin_from(
+        fits,
+        fit_strings,
+        (fit_strings.c.fit_set_id == fits.c.fit_set_id)
+        & (fit_strings.c.position == fits.c.position),
+    )
+    .where(fits.c.fit_set_id.in_(_KEYS))
+    .order_by(fits.c.fit_set_id, fits.c.position)
+)
+
+
+def _dataset(row: Mapping[str, Any]) -> DatasetRecord:
+    decoded = {
+        "source": json.loads(row["source"]),
+        "seed": None if row["seed"] is None else int(row["seed"]),
+        "truth": _parameter_values(row),
+    }
+    stored: dict[str, Any] = {each.name: row.get(each.name) for each in fields(DatasetRecord)}
+    return DatasetRecord(**stored | decoded)
+
+
+def _fit_set(row: Any, fit_rows: list[Mapping[str, Any]]) -> FitSetRecord:
+    return FitSetRecord(
+        key=row.key,
+        settings=json.loads(row.settings),
+        topology=row.topology,
+        fits=tuple(map(_fit, fit_rows, unpack(row.packed, row.n_fits))),
+        cpu_seconds=row.cpu_seconds,
+        n_candidates=row.n_candidates,
+        skipped=tuple(json.loads(row.skipped)),
+    )
+
+
+def _fit(row: Mapping[str, Any], branch_lengths: bytes) -> FitRecord:
+    return FitRecord(
+        model=row["model"],
+        log_likelihood=row["log_likelihood"],
+        n_parameters=row["n_parameters"],
+        converged=row["converged"],
+        estimates=_parameter_values(row),
+        estimated=tuple(name for name, bit in PARAMETER_BITS.items() if row["estimated"] & bit),
+        branch_lengths=branch_lengths,
+        scores={
+            criterion: Score(*(row[column] for column in columns))
+            for criterion, columns in SCORE_COLUMNS.items()
+        },
+        tree=row["tree"],
+        fitted_model=row["fitted_model"],
+    )
+
+
+def _parameter_values(row: Mapping[str, Any]) -> ParameterValues:
+    return ParameterValues(*(row[name] for name in PARAMETERS))

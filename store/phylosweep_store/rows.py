@@ -1,0 +1,58 @@
+"""Records as rows, with no database: what `select` prints, and what the store writes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from phylosweep_store.columns import VIEW_COLUMNS
+from phylosweep_store.records import (
+    SCORED_CRITERIA,
+    DatasetRecord,
+    FitRecord,
+    FitSetRecord,
+    Score,
+    SelectionRecord,
+)
+
+Row = dict[str, Any]
+
+_UNDEFINED = Score()
+SCORE_COLUMNS = {name: (name, f"{name}_weight", f"{name}_in_95_set") for name in SCORED_CRITERIA}
+"""The columns that hold the fields of a `Score`."""
+
+
+def model_fits(name: str, dataset: DatasetRecord, fit_set: FitSetRecord, **known: Any) -> list[Row]:
+    """The rows of the view `model_fits`. Columns such as `study` are None unless `known`."""
+    shared: Row = vars(dataset) | {"dataset": name} | known
+    best = {criterion: fit_set.best_score(criterion) for criterion in SCORED_CRITERIA}
+    rows = [shared | fit_values(fit) for fit in fit_set.fits]
+    for row in rows:
+        for criterion, lowest in best.items():
+            row[f"{criterion}_delta"] = None if row[criterion] is None else row[criterion] - lowest
+    return [_with_columns("model_fits", row) for row in rows]
+
+
+def model_selections(
+    name: str, dataset: DatasetRecord, selections: Mapping[str, SelectionRecord], **known: Any
+) -> list[Row]:
+    """The rows of the view `model_selections`, from selections by their criterion's label."""
+    shared: Row = vars(dataset) | {"dataset": name} | known
+    return [
+        _with_columns("model_selections", shared | selection_values(each) | {"criterion": label})
+        for label, each in selections.items()
+    ]
+
+
+def fit_values(fit: FitRecord) -> Row:
+    row = vars(fit) | vars(fit.estimates)
+    for criterion, (value, weight, in_95_set) in SCORE_COLUMNS.items():
+        score = fit.scores.get(criterion, _UNDEFINED)
+        row[value], row[weight], row[in_95_set] = score.value, score.weight, score.in_95_set
+    return row
+
+
+def selection_values(selection: SelectionRecord) -> Row:
+    return vars(selection) | {"correct": selection.correct}
+
+
+def _with_columns(view: str, row: Row) -> Row:
+    return {column: row.get(column) for column in VIEW_COLUMNS[view]}

@@ -1,0 +1,1 @@
+"""Alembic's scripts. Each revision is frozen once released, so none imports the tables."""

@@ -1,0 +1,257 @@
+"""The tables. The views are the public interface; these may change with any migration."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import JSON, Boolean, Column, DateTime, Double, Integer, LargeBinary, Table, Text
+
+from phylosweep_store.records import PARAMETERS, SCORED_CRITERIA
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+PARAMETER_BITS = {name: 1 << position for position, name in enumerate(PARAMETERS)}
+"""The bits of `fits.estimated`. They are stored, so a new parameter must come last."""
+
+
+def _id() -> Column[int]:
+    return Column("id", Integer, primary_key=True)
+
+
+def _key() -> Column[str]:
+    return Column("key", Text, nullable=False, unique=True)
+
+
+def _required(name: str, kind: type[sa.types.TypeEngine[Any]]) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _link(name: str, table: str, nullable: bool = False, **options: Any) -> Column[int]:
+    return Column(name, Integer, sa.ForeignKey(f"{table}.id"), nullable=nullable, **options)
+
+
+def _owner(name: str, table: str, **options: Any) -> Column[int]:
+    """A link to the row that this one is deleted with."""
+    target = sa.ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return Column(name, Integer, target, nullable=False, **options)
+
+
+def _parameters() -> list[Column[float]]:
+    return [Column(name, Double) for name in PARAMETERS]
+
+
+def _score(criterion: str) -> list[Column[Any]]:
+    return [
+        Column(criterion, Double),
+        Column(f"{criterion}_weight", Double),
+        Column(f"{criterion}_in_95_set", Boolean),
+    ]
+
+
+# Results, addressed by content.
+
+inputs = Table("inputs", metadata, _id(), _key(), _required("compressed", LargeBinary))
+
+# Newick and JSON that many rows would otherwise repeat, by checksum.
+texts = Table("texts", metadata, _id(), _key(), _required("content", Text))
+
+datasets = Table(
+    "datasets",
+    metadata,
+    _id(),
+    _key(),
+    Column("true_model", Text),
+    _required("n_taxa", Integer),
+    _required("n_sites", Integer),
+    _required("n_patterns", Integer),
+    _required("alphabet", Text),
+    _link("source_id", "texts"),
+    Column("seed", Text),
+    _required("replicate", Integer),
+    _required("checksum", Text),
+    _link("input_id", "inputs", nullable=True),
+    Column("generating_model", Text),
+    _link("true_tree_id", "texts", nullable=True),
+    *_parameters(),
+)
+
+fit_sets = Table(
+    "fit_sets",
+    metadata,
+    _id(),
+    _key(),
+    _link("dataset_id", "datasets"),
+    _link("settings_id", "texts"),
+    _link("topology_id", "texts"),
+    _link("run_id", "runs", nullable=True),
+    Column("cpu_seconds", Double),
+    _required("n_candidates", Integer),
+    _required("n_fits", Integer),
+    _required("skipped", Text),
+    *(Column(f"best_{criterion}", Double) for criterion in SCORED_CRITERIA),
+)
+
+fits = Table(
+    "fits",
+    metadata,
+    _owner("fit_set_id", "fit_sets", primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _required("model", Text),
+    Column("log_likelihood", Double),
+    _required("n_parameters", Integer),
+    _required("converged", Boolean),
+    _required("estimated", Integer),
+    *_parameters(),
+    *(column for criterion in SCORED_CRITERIA for column in _score(criterion)),
+    sqlite_with_rowid=False,
+)
+
+# The next two are apart from `fits` because long rows waste pages in a table without row ids.
+fit_branch_lengths = Table(
+    "fit_branch_lengths",
+    metadata,
+    _owner("fit_set_id", "fit_sets", primary_key=True),
+    _required("packed", LargeBinary),
+)
+
+fit_strings = Table(
+    "fit_strings",
+    metadata,
+    _owner("fit_set_id", "fit_sets", primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("tree", Text),
+    Column("fitted_model", Text),
+)
+
+selections = Table(
+    "selections",
+    metadata,
+    _owner("fit_set_id", "fit_sets", primary_key=True),
+    Column("criterion_key", Text, primary_key=True),
+    Column("selected_model", Text),
+    Column("correct", Boolean),
+    _required("converged", Boolean),
+    Column("verdict", Text),
+    Column("rate_category", Text),
+    Column("n_model_parameters", Integer),
+    Column("score", Double),
+    Column("weight", Double),
+    Column("n_in_95_set", Integer),
+    Column("note", Text),
+    sqlite_with_rowid=False,
+)
+
+selection_steps = Table(
+    "selection_steps",
+    metadata,
+    _owner("fit_set_id", "fit_sets", primary_key=True),
+    Column("criterion_key", Text, primary_key=True),
+    Column("step", Integer, primary_key=True),
+    _required("hypothesis", Text),
+    _required("null_model", Text),
+    _required("alternative_model", Text),
+    Column("statistic", Double),
+    _required("df", Integer),
+    Column("p_value", Double),
+    _required("rejected", Boolean),
+    sqlite_with_rowid=False,
+)
+
+# Studies, which link to results.
+
+studies = Table(
+    "studies",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False, unique=True),
+    _required("description", Text),
+    Column("seed", Text),
+    _required("archived", Boolean),
+    _required("definition", Text),
+)
+
+conditions = Table(
+    "conditions",
+    metadata,
+    _id(),
+    _owner("study_id", "studies"),
+    _required("label", Text),
+    _required("position", Integer),
+    _required("factors", JSON),
+    sa.UniqueConstraint("study_id", "label"),
+)
+
+# `conditions.factors` again as rows: the databases have no common way to unnest JSON.
+factor_levels = Table(
+    "factor_levels",
+    metadata,
+    _owner("condition_id", "conditions", primary_key=True),
+    Column("factor", Text, primary_key=True),
+    _required("level", Text),
+    _required("position", Integer),
+    sqlite_with_rowid=False,
+)
+
+analyses = Table(
+    "analyses",
+    metadata,
+    _id(),
+    _owner("condition_id", "conditions"),
+    _required("name", Text),
+    _required("kind", Text),
+    _required("key", Text),
+    _required("n_planned", Integer),
+    # NULL where nothing will be scored again: in archives and accumulating studies.
+    Column("criteria_hash", Text),
+    Column("heuristic", Text),
+    _required("comparison_key", Text),
+    _required("settings", JSON),
+    sa.UniqueConstraint("condition_id", "name"),
+    # A sweep that is still running must not find another analysis under the id that it holds.
+    sqlite_autoincrement=True,
+)
+
+criteria = Table(
+    "criteria",
+    metadata,
+    _owner("analysis_id", "analyses", primary_key=True),
+    Column("label", Text, primary_key=True),
+    _required("criterion_key", Text),
+    _required("position", Integer),
+    sqlite_with_rowid=False,
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    _owner("analysis_id", "analyses", primary_key=True),
+    Column("dataset", Text, primary_key=True),
+    Column("replicate", Integer, primary_key=True),
+    _link("dataset_id", "datasets", nullable=True, index=True),
+    _link("fit_set_id", "fit_sets", nullable=True),
+    Column("failure", Text),
+    _required("criteria_hash", Text),
+    _required("dataset_key", Text),
+    Column("input_checksum", Text),
+    sqlite_with_rowid=False,
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _id(),
+    _link("study_id", "studies"),
+    _required("definition", Text),
+    _required("versions", JSON),
+    _required("host", Text),
+    _required("workers", Integer),
+    _required("started_at", DateTime),
+    Column("ended_at", DateTime),
+    _required("cpu_seconds", Double),
+)

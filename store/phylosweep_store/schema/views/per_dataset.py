@@ -1,0 +1,111 @@
+"""Views of the results on each dataset."""
+
+from phylosweep_store.records import PARAMETERS, SCORED_CRITERIA
+from phylosweep_store.schema.tables import PARAMETER_BITS
+from phylosweep_store.schema.views.per_task import DATASET, pair_status
+
+STUDY_DATASETS = f"""
+SELECT {DATASET}, d.alphabet, d.n_patterns, d.generating_model, tree.content AS true_tree,
+       source.content AS source, d.seed, d.checksum,
+       topology.content AS topology, fs.n_candidates, fs.n_fits, fs.skipped, fs.cpu_seconds,
+       fs.run_id
+FROM study_tasks t
+JOIN fit_sets fs ON fs.id = t.fit_set_id
+JOIN datasets d ON d.id = t.dataset_id
+JOIN texts source ON source.id = d.source_id
+JOIN texts topology ON topology.id = fs.topology_id
+LEFT JOIN texts tree ON tree.id = d.true_tree_id
+"""
+
+_SCORES = ",\n       ".join(
+    f"f.{name}, f.{name} - fs.best_{name} AS {name}_delta, f.{name}_weight, f.{name}_in_95_set"
+    for name in SCORED_CRITERIA
+)
+
+MODEL_FITS = f"""
+SELECT {DATASET}, f.model, f.log_likelihood, f.n_parameters, f.converged,
+       {_SCORES},
+       {", ".join(f"f.{name}" for name in PARAMETERS)},
+       strings.fitted_model, strings.tree
+FROM study_tasks t
+JOIN fit_sets fs ON fs.id = t.fit_set_id
+JOIN fits f ON f.fit_set_id = t.fit_set_id
+LEFT JOIN fit_strings strings ON strings.fit_set_id = f.fit_set_id AND strings.position = f.position
+"""
+
+MODEL_SELECTIONS = f"""
+SELECT {DATASET}, criterion, selected_model, correct, verdict, rate_category, n_model_parameters,
+       score, weight, n_in_95_set, converged, note
+FROM task_selections t
+WHERE status IN ('selected', 'undefined')
+"""
+
+HLRT_STEPS = f"""
+SELECT {DATASET}, k.label AS criterion, x.step, x.hypothesis, x.null_model, x.alternative_model,
+       x.statistic, x.df, x.p_value, x.rejected
+FROM study_tasks t
+JOIN criteria k ON k.analysis_id = t.analysis_id
+JOIN selection_steps x ON x.fit_set_id = t.fit_set_id AND x.criterion_key = k.criterion_key
+"""
+
+
+def _value_in(table: str) -> str:
+    cases = " ".join(f"WHEN '{name}' THEN {table}.{name}" for name in PARAMETERS)
+    return f"CASE p.parameter {cases} END"
+
+
+_PARAMETER_BITS = ", ".join(f"('{name}', {bit})" for name, bit in PARAMETER_BITS.items())
+
+PARAMETER_ERRORS = f"""
+WITH p (parameter, mask) AS (VALUES {_PARAMETER_BITS})
+SELECT {DATASET}, model, converged, parameter, truth, estimate, estimate - truth AS error
+FROM (
+    SELECT t.*, f.model, f.converged, p.parameter, d.inverse_shape AS true_inverse_shape,
+           {_value_in("d")} AS truth,
+           {_value_in("f")} AS estimate
+    FROM study_tasks t
+    JOIN datasets d ON d.id = t.dataset_id
+    JOIN fits f ON f.fit_set_id = t.fit_set_id
+    CROSS JOIN p
+    WHERE f.estimated & p.mask <> 0
+) t
+WHERE truth IS NOT NULL OR (parameter = 'shape' AND true_inverse_shape = 0)
+"""
+
+TASK_FAILURES = f"""
+SELECT {DATASET}, reason FROM study_tasks t WHERE reason IS NOT NULL
+"""
+
+# The aliases that end in "e" are the exhaustive analysis's.
+HEURISTIC_COMPARISON = f"""
+SELECT {DATASET}, a.heuristic, ae.name AS exhaustive_analysis, k.label AS criterion,
+       {pair_status("x", "xe", failed="t.reason IS NOT NULL OR te.failure IS NOT NULL")},
+       x.selected_model AS heuristic_model, xe.selected_model AS exhaustive_model,
+       x.selected_model = xe.selected_model AS same_model,
+       (x.score - xe.score) / t.n_taxa / t.n_sites AS loss_per_taxon_per_site,
+       fs.n_fits AS heuristic_fits, fse.n_fits AS exhaustive_fits,
+       fs.cpu_seconds AS heuristic_cpu_seconds, fse.cpu_seconds AS exhaustive_cpu_seconds,
+       x.converged AND xe.converged AS converged
+FROM study_tasks t
+JOIN analyses a ON a.id = t.analysis_id AND a.heuristic IS NOT NULL
+JOIN analyses ae ON ae.condition_id = a.condition_id AND ae.heuristic IS NULL
+                AND ae.comparison_key = a.comparison_key
+JOIN criteria k ON k.analysis_id = a.id
+LEFT JOIN tasks te ON te.analysis_id = ae.id AND te.dataset = t.dataset
+                  AND te.replicate = t.replicate
+LEFT JOIN fit_sets fs ON fs.id = t.fit_set_id
+LEFT JOIN fit_sets fse ON fse.id = te.fit_set_id
+LEFT JOIN selections x ON x.fit_set_id = fs.id AND x.criterion_key = k.criterion_key
+LEFT JOIN selections xe ON xe.fit_set_id = fse.id AND xe.criterion_key = k.criterion_key
+WHERE k.criterion_key IN (SELECT criterion_key FROM criteria WHERE analysis_id = ae.id)
+"""
+
+VIEWS = {
+    "study_datasets": STUDY_DATASETS,
+    "model_fits": MODEL_FITS,
+    "model_selections": MODEL_SELECTIONS,
+    "hlrt_steps": HLRT_STEPS,
+    "parameter_errors": PARAMETER_ERRORS,
+    "task_failures": TASK_FAILURES,
+    "heuristic_comparison": HEURISTIC_COMPARISON,
+}

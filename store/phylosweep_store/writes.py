@@ -1,0 +1,235 @@
+"""Writing the outcomes of tasks. Writing one twice changes nothing."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
+from operator import itemgetter
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
+
+from phylosweep_core.errors import PhylosweepError
+from phylosweep_store.database import Store, to_json
+from phylosweep_store.lookup import rows_by_key
+from phylosweep_store.packing import pack
+from phylosweep_store.records import (
+    SCORED_CRITERIA,
+    DatasetRecord,
+    FitSetRecord,
+    TaskFailure,
+    TaskResult,
+    checksum,
+)
+from phylosweep_store.rows import Row, fit_values, selection_values
+from phylosweep_store.schema import tables
+
+Ids = dict[str, int]
+"""Row ids by content key."""
+
+
+def write_tasks(
+    store: Store, outcomes: Iterable[TaskResult | TaskFailure], run_id: int | None = None
+) -> None:
+    """Store a batch in one transaction.
+
+    A success replaces a failure. A failure never removes results: it is ignored if the task has
+    succeeded under the same criteria, and is otherwise recorded beside the earlier selections.
+    """
+    outcomes = list(outcomes)
+    results = [each for each in outcomes if isinstance(each, TaskResult)]
+    failures = [each for each in outcomes if isinstance(each, TaskFailure)]
+    with store.writing() as connection:
+        _require_analyses(connection, {each.task.analysis_id for each in outcomes})
+        _insert(connection, tables.tasks, [_failure_row(each) for each in failures])
+        _write_results(connection, results, run_id)
+
+
+def _require_analyses(connection: sa.Connection, ids: Collection[int]) -> None:
+    if len(_ids(connection, tables.analyses.c.id, ids)) < len(ids):
+        raise PhylosweepError(
+            "Another command redefined this study while it was running. Run it again."
+        )
+
+
+def _write_results(
+    connection: sa.Connection, results: Sequence[TaskResult], run_id: int | None
+) -> None:
+    dataset_ids = _ids(connection, tables.datasets.c.key, {r.task.dataset_key for r in results})
+    fit_set_ids = _ids(connection, tables.fit_sets.c.key, {r.fit_key for r in results})
+    datasets = {
+        result.dataset.key: result.dataset
+        for result in results
+        if result.dataset and result.dataset.key not in dataset_ids
+    }
+    dataset_ids |= _add_datasets(connection, datasets.values())
+    fit_sets = {
+        result.fit_set.key: (result.fit_set, dataset_ids[result.task.dataset_key])
+        for result in results
+        if result.fit_set and result.fit_set.key not in fit_set_ids
+    }
+    fit_set_ids |= _add_fit_sets(connection, fit_sets.values(), run_id)
+
+    linked = [(result, {"fit_set_id": fit_set_ids[result.fit_key]}) for result in results]
+    for table, rows_of in (
+        (tables.fit_strings, _string_rows),
+        (tables.selections, _selection_rows),
+        (tables.selection_steps, _step_rows),
+    ):
+        _insert(connection, table, [row | link for each, link in linked for row in rows_of(each)])
+    tasks = [
+        vars(each.task) | link | {"dataset_id": dataset_ids[each.task.dataset_key], "failure": None}
+        for each, link in linked
+    ]
+    _insert(connection, tables.tasks, tasks)
+
+
+def _add_datasets(connection: sa.Connection, datasets: Collection[DatasetRecord]) -> Ids:
+    files = [
+        {"key": each.input.checksum, "compressed": each.input.compressed}
+        for each in datasets
+        if each.input
+    ]
+    input_ids = _add(connection, tables.inputs, files)
+    sources = _add_texts(connection, [to_json(each.source) for each in datasets])
+    trees = _add_texts(connection, [each.true_tree for each in datasets])
+    rows = [
+        vars(each)
+        | vars(each.truth)
+        | {
+            "seed": None if each.seed is None else str(each.seed),
+            "input_id": input_ids[each.input.checksum] if each.input else None,
+            "source_id": source_id,
+            "true_tree_id": tree_id,
+        }
+        for each, source_id, tree_id in zip(datasets, sources, trees, strict=True)
+    ]
+    return _add(connection, tables.datasets, rows)
+
+
+def _add_fit_sets(
+    connection: sa.Connection, fit_sets: Collection[tuple[FitSetRecord, int]], run_id: int | None
+) -> Ids:
+    """Each set of fits comes with the id of its dataset."""
+    records = [each for each, _ in fit_sets]
+    settings = _add_texts(connection, [to_json(each.settings) for each in records])
+    topologies = _add_texts(connection, [each.topology for each in records])
+    rows = [
+        vars(each)
+        | {f"best_{criterion}": each.best_score(criterion) for criterion in SCORED_CRITERIA}
+        | {
+            "dataset_id": dataset_id,
+            "settings_id": settings_id,
+            "topology_id": tree_id,
+            "run_id": run_id,
+            "n_fits": len(each.fits),
+            "skipped": to_json(each.skipped),
+        }
+        for (each, dataset_id), settings_id, tree_id in zip(
+            fit_sets, settings, topologies, strict=True
+        )
+    ]
+    ids = _add(connection, tables.fit_sets, rows)
+    _add_fits(connection, {ids[each.key]: each for each in records})
+    return ids
+
+
+def _add_fits(connection: sa.Connection, fit_sets: Mapping[int, FitSetRecord]) -> None:
+    rows, blocks = [], []
+    for fit_set_id, fit_set in fit_sets.items():
+        for position, fit in enumerate(fit_set.fits):
+            row = fit_values(fit)
+            row.update(fit_set_id=fit_set_id, position=position, estimated=_bits(fit.estimated))
+            rows.append(row)
+        packed = pack([fit.branch_lengths for fit in fit_set.fits])
+        blocks.append({"fit_set_id": fit_set_id, "packed": packed})
+    _insert(connection, tables.fits, rows)
+    _insert(connection, tables.fit_branch_lengths, blocks)
+
+
+@cache
+def _bits(parameters: tuple[str, ...]) -> int:
+    return sum(tables.PARAMETER_BITS[name] for name in parameters)
+
+
+def _string_rows(result: TaskResult) -> list[Row]:
+    return [
+        {"position": position, "tree": fit.tree, "fitted_model": fit.fitted_model}
+        for position, fit in enumerate(result.fit_set.fits if result.fit_set else ())
+        if fit.tree or fit.fitted_model
+    ]
+
+
+def _selection_rows(result: TaskResult) -> list[Row]:
+    return [selection_values(selection) for selection in result.selections]
+
+
+def _step_rows(result: TaskResult) -> list[Row]:
+    return [
+        vars(step) | {"criterion_key": selection.criterion_key, "step": number}
+        for selection in result.selections
+        for number, step in enumerate(selection.steps, start=1)
+    ]
+
+
+def _failure_row(failure: TaskFailure) -> Row:
+    # A reason may quote the very bytes that made a file unreadable.
+    reason = failure.reason.replace("\0", r"\0").encode(errors="backslashreplace").decode()
+    return vars(failure.task) | {"dataset_id": None, "fit_set_id": None, "failure": reason}
+
+
+def _add_texts(connection: sa.Connection, texts: Sequence[str | None]) -> list[int | None]:
+    keys = {text: checksum(text.encode()) for text in texts if text is not None}
+    rows = [{"key": key, "content": text} for text, key in keys.items()]
+    ids = _add(connection, tables.texts, rows)
+    return [None if text is None else ids[keys[text]] for text in texts]
+
+
+def _add(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> Ids:
+    """Insert the rows whose keys are new, and return the ids of all."""
+    _insert(connection, table, rows)
+    return _ids(connection, table.c.key, {row["key"] for row in rows})
+
+
+def _ids(connection: sa.Connection, column: sa.Column[Any], keys: Collection[Any]) -> Ids:
+    return dict(rows_by_key(connection, _id_query(column), keys))
+
+
+@cache
+def _id_query(column: sa.Column[Any]) -> sa.Executable:
+    return sa.select(column, column.table.c.id).where(column.in_(sa.bindparam("keys")))
+
+
+def _insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> None:
+    """Rows go straight to the driver: SQLAlchemy's handling of each value would double the cost."""
+    if rows:
+        statement, values = _compiled_insert(table)
+        connection.exec_driver_sql(statement, [values(row) for row in rows])
+
+
+@cache
+def _compiled_insert(table: sa.Table) -> tuple[str, Callable[[Row], tuple[Any, ...]]]:
+    columns = [name for name in table.columns.keys() if name != "id"]  # noqa: SIM118
+    compiled = _on_conflict(table).compile(dialect=sqlite.dialect(), column_keys=columns)
+    return str(compiled), itemgetter(*columns)
+
+
+def _on_conflict(table: sa.Table) -> sqlite.Insert:
+    """Content never changes under its key, so only tasks and missing strings are updated."""
+    insert = sqlite.insert(table)
+    new, old, identity = insert.excluded, table.c, list(table.primary_key)
+    kept = {
+        name: sa.func.coalesce(new[name], old[name])
+        for name in ("tree", "fitted_model", "dataset_id", "fit_set_id")
+        if name in old and not old[name].primary_key
+    }
+    if table is tables.fit_strings:
+        return insert.on_conflict_do_update(identity, set_=kept)
+    if table is tables.tasks:
+        latest = {column.name: new[column.name] for column in old if not column.primary_key}
+        is_news = (
+            new.failure.is_(None)
+            | old.failure.is_not(None)
+            | (old.criteria_hash != new.criteria_hash)
+        )
+        return insert.on_conflict_do_update(identity, set_=latest | kept, where=is_news)
+    return insert.on_conflict_do_nothing()

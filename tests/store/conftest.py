@@ -1,0 +1,66 @@
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from phylosweep_store.database import open_reader, open_writer
+from phylosweep_store.records import TaskFailure
+from phylosweep_store.studies import register_study
+from phylosweep_store.writes import write_tasks
+from tests.store.generated import CRITERIA, MODELS, analysis, condition, results, study
+
+
+@pytest.fixture(scope="session")
+def empty_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("empty") / "empty.db"
+    open_writer(path).close()
+    return path
+
+
+@pytest.fixture
+def store(empty_file, tmp_path):
+    with open_writer(shutil.copy(empty_file, tmp_path / "store.db")) as opened:
+        yield opened
+
+
+def _plans():
+    # Conditions that differ only in `frequencies` share their datasets.
+    crossed = [
+        condition(analysis(mode, n_tasks=12), model=model, frequencies=mode)
+        for model in list(MODELS)[:3]
+        for mode in ("ml", "counted")
+    ]
+    files = {f"gene{number}": f"checksum{number}" for number in range(9)}
+    sms = {"models": "five", "heuristic": "sms"}
+    searches = condition(
+        analysis("all", "exhaustive", 20),
+        analysis("sms", "sms", 20, {"bic": CRITERIA["bic"]}, sms),
+        analysis("other", "other", 20, settings={"models": "others", "heuristic": None}),
+    )
+    return [
+        study(*crossed, name="simulated"),
+        study(condition(analysis(n_tasks=9, files=files)), name="real"),
+        study(searches, name="searches"),
+    ]
+
+
+@pytest.fixture(scope="session")
+def sweep(empty_file, tmp_path_factory):
+    """A store of three studies, and its tasks as plain objects for naive computations."""
+    path = shutil.copy(empty_file, tmp_path_factory.mktemp("sweep") / "sweep.db")
+    tasks = []
+    with open_writer(path) as writer:
+        for plan in _plans():
+            outcomes = []
+            for where, planned, result in results(plan, register_study(writer, plan)):
+                failed = result.task.replicate == 7 or result.task.dataset == "gene3"
+                outcomes.append(TaskFailure(result.task, "ragged") if failed else result)
+                chosen = dict(zip(planned.criteria, result.selections, strict=True))
+                tasks.append(
+                    SimpleNamespace(
+                        study=plan.name, condition=where.label, factors=where.factors,
+                        analysis=planned.name, failed=failed, result=result, chosen=chosen,
+                    )
+                )  # fmt: skip
+            write_tasks(writer, outcomes)
+    return SimpleNamespace(store=open_reader(path), tasks=tasks)
