@@ -1,0 +1,1 @@
+"""Users' files: alignments, trees and amino-acid matrices."""

@@ -1,0 +1,60 @@
+"""Reading an alignment in whichever format its content shows."""
+
+import re
+from pathlib import Path
+
+from phylosweep.formats.clustal import clustal_rows
+from phylosweep.formats.document import Document
+from phylosweep.formats.dots import with_dots_resolved
+from phylosweep.formats.fasta import fasta_rows
+from phylosweep.formats.files import decode, read_bytes
+from phylosweep.formats.nexus import nexus_rows
+from phylosweep.formats.phylip import HEADER, phylip_rows
+from phylosweep.formats.rows import Row, check_lengths, check_names
+from phylosweep.formats.symbols import check_ascii, detect_alphabet, encode
+from phylosweep_core.alignments.alignment import Alignment
+from phylosweep_core.alignments.alphabet import ALPHABETS
+from phylosweep_core.errors import PhylosweepError, suggestion
+
+
+def read_alignment(path: str | Path, alphabet: str | None = None) -> Alignment:
+    """The alignment in a file. See `parse_alignment`."""
+    return parse_alignment(read_bytes(path), str(path), alphabet)
+
+
+def parse_alignment(content: bytes, source: str, alphabet: str | None = None) -> Alignment:
+    """The alignment in the bytes of a FASTA, PHYLIP, PAML, NEXUS or Clustal file, gzipped or not.
+
+    `source` names the file in messages. `alphabet` is "dna", "protein", or None to detect it.
+    """
+    if alphabet is not None and alphabet not in ALPHABETS:
+        raise PhylosweepError(
+            f'There is no alphabet "{alphabet}". {suggestion(alphabet, ALPHABETS)}'
+        )
+    document = Document(source, decode(content, source))
+    rows, alphabet = _rows(document, alphabet)
+    check_names(rows, document)
+    check_ascii(rows, document)
+    check_lengths(rows, document)
+    rows = with_dots_resolved(rows, document)
+    symbols = ALPHABETS[alphabet] if alphabet else detect_alphabet([row.sequence for row in rows])
+    return Alignment(tuple(row.name for row in rows), encode(rows, symbols, document), symbols)
+
+
+def _rows(document: Document, alphabet: str | None) -> tuple[list[Row], str | None]:
+    text = document.text
+    if re.match(r"(?i)\s*#nexus", text):
+        return nexus_rows(document, alphabet)
+    if re.match(r"(?:\s*+[;#].*+)*+\s*>", text):
+        return fasta_rows(document), alphabet
+    if HEADER.match(text):
+        return phylip_rows(document), alphabet
+    if re.match(r"\s*(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)", text):
+        return clustal_rows(document), alphabet
+    if not (first := re.search(r"\S.{0,30}", text)):
+        raise PhylosweepError(f"{document.source} is empty. Was it written completely?")
+    raise document.error(
+        document.line_at(first.start()),
+        f'{first[0]!r} is not the start of an alignment. Expected ">" (FASTA), the numbers of taxa '
+        'and sites (PHYLIP), "#NEXUS" or "CLUSTAL".',
+    )

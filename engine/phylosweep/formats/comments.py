@@ -1,0 +1,28 @@
+"""The bracketed comments of NEXUS."""
+
+import re
+
+# A quote opens only at the start of a word, and never inside a comment.
+_MARKS = re.compile(r"[\[\]']")
+_QUOTED = re.compile(r"(?<![\w.])'(?:[^'\n]|'')*'")
+
+
+def without_comments(text: str) -> str:
+    """The text less its comments, which may nest. Line numbers and quoted names are kept."""
+    kept = []
+    depth = start = position = 0
+    while mark := _MARKS.search(text, position):
+        position = mark.end()
+        if mark[0] == "[":
+            if not depth:
+                kept.append(text[start : mark.start()])
+                start = position
+            depth += 1
+        elif mark[0] == "]" and depth:
+            depth -= 1
+            if not depth:
+                kept.append("\n" * text.count("\n", start, position))
+                start = position
+        elif not depth and (quoted := _QUOTED.match(text, mark.start())):
+            position = quoted.end()
+    return "".join(kept) + ("" if depth else text[start:])

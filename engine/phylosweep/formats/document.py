@@ -1,0 +1,26 @@
+"""A file's text, and errors that point into it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from phylosweep_core.errors import PhylosweepError
+
+
+@dataclass(frozen=True)
+class Document:
+    """`source` is the name that messages give the file."""
+
+    source: str
+    text: str
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def error(self, line: int | None, message: str) -> PhylosweepError:
+        place = f"{self.source}, line {line}" if line else self.source
+        return PhylosweepError(f"{place}: {message}")
+
+    def line_at(self, position: int) -> int:
+        """The line that holds a position in the text."""
+        return self.text.count("\n", 0, position) + 1

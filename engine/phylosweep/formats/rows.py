@@ -1,0 +1,88 @@
+"""An alignment's rows as its file spells them, and the checks of their names and dimensions."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from phylosweep.formats.document import Document
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    sequence: str
+    """Without white space."""
+    line: int
+    """Where the name first appears, counted from 1."""
+
+    def line_of_site(self, site: int, document: Document) -> int:
+        """The line that holds a site (from 0) of a wrapped row, or else its first."""
+        seen = 0
+        for number, line in enumerate(document.lines[self.line - 1 :], self.line):
+            piece = packed(line.lstrip("> \t'").removeprefix(self.name).lstrip("'"))
+            if self.sequence.startswith(piece, seen):
+                seen += len(piece)
+                if seen > site:
+                    return number
+        return self.line
+
+
+def packed(text: str) -> str:
+    """The text without its white space."""
+    return "".join(text.split())
+
+
+def joined_by_name(pieces: Iterable[Row]) -> list[Row]:
+    """Whole rows from the lines of an interleaved file that repeats the names in every block."""
+    by_name: dict[str, list[Row]] = {}
+    for piece in pieces:
+        by_name.setdefault(piece.name, []).append(piece)
+    return [
+        Row(name, "".join(piece.sequence for piece in group), group[0].line)
+        for name, group in by_name.items()
+    ]
+
+
+def check_names(rows: Sequence[Row], document: Document) -> None:
+    first_lines: dict[str, int] = {}
+    for row in rows:
+        if not row.name:
+            raise document.error(row.line, "a sequence has no name. Give it one.")
+        if row.name in first_lines:
+            raise document.error(
+                row.line,
+                f'the name "{row.name}" was already used on line {first_lines[row.name]}. '
+                "Rename or remove one of the two.",
+            )
+        first_lines[row.name] = row.line
+
+
+def check_lengths(rows: Sequence[Row], document: Document) -> None:
+    lengths = Counter(len(row.sequence) for row in rows if row.sequence)
+    if not lengths:
+        raise document.error(None, "there are no sequences. Is the file complete?")
+    usual = lengths.most_common(1)[0][0]
+    for row in rows:
+        if len(row.sequence) != usual:
+            raise document.error(
+                row.line,
+                f'"{row.name}" has {len(row.sequence)} sites, the others {usual}. '
+                "Is the file aligned and complete?",
+            )
+
+
+def check_dimensions(rows: Sequence[Row], n_taxa: int, n_sites: int, document: Document) -> None:
+    """Compare the rows with the counts that the file declares."""
+    remedy = "Is the file aligned and complete? If so, correct the header."
+    for row in rows:
+        if len(row.sequence) != n_sites:
+            raise document.error(
+                row.line,
+                f'"{row.name}" has {len(row.sequence)} sites, but the header declares {n_sites}. '
+                + remedy,
+            )
+    if len(rows) != n_taxa:
+        raise document.error(
+            rows[-1].line if rows else None,
+            f"the header declares {n_taxa} taxa, but there are {len(rows)}. {remedy}",
+        )

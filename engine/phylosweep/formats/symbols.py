@@ -1,0 +1,67 @@
+"""From the characters of rows to the codes of an alphabet."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from phylosweep.formats.document import Document
+from phylosweep.formats.rows import Row
+from phylosweep_core.alignments.alphabet import DNA, PROTEIN, Alphabet
+from phylosweep_core.arrays import Codes
+
+_ILLEGAL = 255
+
+
+def detect_alphabet(sequences: Sequence[str]) -> Alphabet:
+    """Protein only on good evidence, so that a stray letter in DNA is reported as a mistake.
+
+    About a third of a typical protein is letters that DNA lacks, and a quarter is A, C, G or T.
+    """
+    characters = "".join(sequences).encode("ascii", "replace").upper()
+    rest = characters.translate(None, b"ACGTUNX-?.~*")
+    n_foreign = len(rest) - len(rest.translate(None, b"EFIJLOPQZ"))
+    if n_foreign < 2:
+        return DNA
+    n_letters = len(characters.translate(None, b"NX-?.~*"))
+    return PROTEIN if n_foreign >= 0.05 * n_letters and len(rest) > 0.25 * n_letters else DNA
+
+
+def encode(rows: Sequence[Row], alphabet: Alphabet, document: Document) -> Codes:
+    """(taxa, sites): the codes of rows of equal length."""
+    characters = "".join(row.sequence for row in rows).encode("ascii")
+    codes = bytearray(characters).translate(_code_table(alphabet))
+    if (position := codes.find(_ILLEGAL)) >= 0:
+        index, site = divmod(position, len(rows[0].sequence))
+        row = rows[index]
+        remedy = 'Correct it, or write "?" for an unknown.'
+        if alphabet is DNA and _code_table(PROTEIN)[characters[position]] != _ILLEGAL:
+            remedy += ' If these are proteins, set the alphabet to "protein".'
+        kind = "DNA" if alphabet is DNA else alphabet.name
+        raise _bad_character(row, site, f"is not a {kind} symbol. {remedy}", document)
+    return np.frombuffer(codes, dtype=np.uint8).reshape(len(rows), -1)
+
+
+def check_ascii(rows: Sequence[Row], document: Document) -> None:
+    """Word processors put in dashes and invisible marks, which also make a row's length wrong."""
+    for row in rows:
+        if not row.sequence.isascii() and (found := re.search(r"[^\0-\x7f]", row.sequence)):
+            problem = f"(U+{ord(found[0]):04X}) is in no alphabet. Retype it as plain text."
+            raise _bad_character(row, found.start(), problem, document)
+
+
+def _bad_character(row: Row, site: int, problem: str, document: Document) -> Exception:
+    shown = repr(row.sequence[site])[1:-1]
+    return document.error(
+        row.line_of_site(site, document),
+        f'"{row.name}" has "{shown}" at site {site + 1}, which {problem}',
+    )
+
+
+def _code_table(alphabet: Alphabet) -> bytes:
+    """The code of each byte, in either case."""
+    table = bytearray([_ILLEGAL] * 256)
+    for character in (*alphabet.symbols, *alphabet.synonyms):
+        code = alphabet.symbols.index(alphabet.synonyms.get(character, character))
+        table[ord(character)] = table[ord(character.lower())] = code
+    return bytes(table)

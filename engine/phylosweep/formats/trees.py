@@ -1,0 +1,148 @@
+"""Newick and NEXUS trees."""
+
+import math
+import re
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phylosweep.formats.comments import without_comments
+from phylosweep.formats.document import Document
+from phylosweep.formats.files import read_text
+from phylosweep_core.trees.tree import Tree
+
+MAX_DEPTH = 20_000
+"""The most parentheses that may be open at once."""
+
+_QUOTED = re.compile(r"'[^'\n]*'")
+_RECURSION_LOCK = threading.Lock()
+
+
+def read_tree(path: str | Path) -> Tree:
+    """The one tree in a file. See `parse_tree`."""
+    return parse_tree(read_text(path), str(path))
+
+
+def parse_tree(text: str, source: str) -> Tree:
+    """The one tree in Newick or NEXUS text, rooted as written, with tips in the order written.
+
+    Nodes with one child are suppressed and labels of inner nodes are dropped. A missing length is
+    NaN, and a negative one is kept. `source` names the file in messages.
+    """
+    document = Document(source, text)
+    trees = _dendropy_trees(document)
+    if not trees:
+        raise document.error(None, "there is no tree. Expected Newick, or a NEXUS TREES block.")
+    if len(trees) > 1:
+        raise document.error(None, f"there are {len(trees)} trees. Put one in a file of its own.")
+    nodes = list(trees[0].postorder_node_iter())
+    tips = [node for node in nodes if node.is_leaf()]
+    taxa = tuple(tip.taxon.label if tip.taxon else tip.label or "" for tip in tips)
+    _check_taxa(taxa, document)
+    if any(not math.isfinite(node.edge.length or 0) for node in nodes):
+        raise document.error(None, "a branch length is not finite. Correct or remove it.")
+    return _tree(taxa, tips + [node for node in nodes if len(node.child_nodes()) > 1])
+
+
+def _dendropy_trees(document: Document) -> list[Any]:
+    import dendropy
+    from dendropy.utility.error import DataParseError
+
+    is_nexus = bool(re.match(r"(?i)\s*#nexus", document.text))
+    _check_parentheses(document, is_nexus)
+    try:
+        with _room_to_recurse():
+            return list(
+                dendropy.TreeList.get(
+                    data=document.text,
+                    schema="nexus" if is_nexus else "newick",
+                    taxon_namespace=dendropy.TaxonNamespace(is_case_sensitive=True),
+                    case_sensitive_taxon_labels=True,
+                    preserve_underscores=True,
+                    extract_comment_metadata=False,
+                    terminating_semicolon_required=False,
+                    # Only NEXUS needs taxa, for its TRANSLATE table.
+                    suppress_leaf_node_taxa=not is_nexus,
+                )
+            )
+    except DataParseError as error:
+        raise document.error(error.line_num, _explained(error.message)) from error
+    except (AttributeError, TypeError, ValueError) as error:
+        # DendroPy lets these escape from some NEXUS files that end early.
+        raise document.error(None, "the tree cannot be read. Is the file complete?") from error
+
+
+def _explained(message: str) -> str:
+    """DendroPy's message, without its advice to programmers."""
+    if "Duplicate taxon labels: " in message:
+        return _repeated(message.rpartition("Duplicate taxon labels: ")[2])
+    return (
+        f"the tree cannot be read ({message.splitlines()[0][:150]}). Check the punctuation, and "
+        "put names that hold spaces or punctuation in single quotes."
+    )
+
+
+def _repeated(name: str) -> str:
+    return f'more than one tip is named "{name}". Rename or remove all but one.'
+
+
+def _check_parentheses(document: Document, is_nexus: bool) -> None:
+    marks = re.findall(r"[()]", _QUOTED.sub("", without_comments(document.text)))
+    depths = [0, *accumulate(1 if mark == "(" else -1 for mark in marks)]
+    if not marks:
+        raise document.error(None, "there is no tree. Expected Newick, or a NEXUS TREES block.")
+    if max(depths) > MAX_DEPTH:
+        raise document.error(
+            None,
+            f"the tree nests {max(depths):,} levels deep, and the limit is {MAX_DEPTH:,}. "
+            "Root it nearer to its middle.",
+        )
+    if depths[-1] and not is_nexus:
+        raise document.error(
+            document.line_at(len(document.text.rstrip())),
+            f'there are {marks.count("(")} "(" but {marks.count(")")} ")". Is the tree complete?',
+        )
+
+
+@contextmanager
+def _room_to_recurse() -> Iterator[None]:
+    """DendroPy recurses once a level. The limit belongs to the process, so threads take turns."""
+    with _RECURSION_LOCK:
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit + MAX_DEPTH)
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(limit)
+
+
+def _check_taxa(taxa: tuple[str, ...], document: Document) -> None:
+    if "" in taxa:
+        raise document.error(
+            None, f'tip {taxa.index("") + 1} has no name. Name it, or remove a stray ",".'
+        )
+    name, count = Counter(taxa).most_common(1)[0]
+    if count > 1:
+        raise document.error(None, _repeated(name))
+    if len(taxa) < 2:
+        raise document.error(None, f'"{name}" is the only tip. A tree needs at least two.')
+
+
+def _tree(taxa: tuple[str, ...], nodes: list[Any]) -> Tree:
+    """Join the nodes to keep, which are in `Tree`'s order, across those between them."""
+    numbers = {node: number for number, node in enumerate(nodes)}
+    parents, lengths = [], []
+    for node in nodes[:-1]:
+        path = [node]
+        while path[-1].parent_node not in numbers:
+            path.append(path[-1].parent_node)
+        parents.append(numbers[path[-1].parent_node])
+        lengths.append(sum(math.nan if n.edge.length is None else n.edge.length for n in path))
+    return Tree(taxa, np.array(parents, dtype=np.intp), np.array(lengths, dtype=float))
