@@ -5,12 +5,12 @@ from pathlib import Path
 
 from phylosweep.formats.clustal import clustal_rows
 from phylosweep.formats.document import Document
-from phylosweep.formats.dots import with_dots_resolved
+from phylosweep.formats.dots import dots_are_matches, with_matches_copied
 from phylosweep.formats.fasta import fasta_rows
 from phylosweep.formats.files import decode, read_bytes
-from phylosweep.formats.nexus import nexus_rows
+from phylosweep.formats.nexus import nexus_contents
 from phylosweep.formats.phylip import HEADER, phylip_rows
-from phylosweep.formats.rows import Row, check_lengths, check_names
+from phylosweep.formats.rows import Contents, check_lengths, check_names
 from phylosweep.formats.symbols import check_ascii, detect_alphabet, encode
 from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.alignments.alphabet import ALPHABETS
@@ -32,25 +32,28 @@ def parse_alignment(content: bytes, source: str, alphabet: str | None = None) ->
             f'There is no alphabet "{alphabet}". {suggestion(alphabet, ALPHABETS)}'
         )
     document = Document(source, decode(content, source))
-    rows, alphabet = _rows(document, alphabet)
+    contents = _contents(document, alphabet)
+    rows, alphabet = contents.rows, contents.alphabet or alphabet
     check_names(rows, document)
     check_ascii(rows, document)
     check_lengths(rows, document)
-    rows = with_dots_resolved(rows, document)
     symbols = ALPHABETS[alphabet] if alphabet else detect_alphabet([row.sequence for row in rows])
-    return Alignment(tuple(row.name for row in rows), encode(rows, symbols, document), symbols)
+    codes = encode(rows, symbols, document)
+    if contents.declares_match_dots or dots_are_matches(rows, document):
+        codes = with_matches_copied(codes, rows)
+    return Alignment(tuple(row.name for row in rows), codes, symbols)
 
 
-def _rows(document: Document, alphabet: str | None) -> tuple[list[Row], str | None]:
+def _contents(document: Document, alphabet: str | None) -> Contents:
     text = document.text
     if re.match(r"(?i)\s*#nexus", text):
-        return nexus_rows(document, alphabet)
+        return nexus_contents(document, alphabet)
     if re.match(r"(?:\s*+[;#].*+)*+\s*>", text):
-        return fasta_rows(document), alphabet
+        return Contents(fasta_rows(document))
     if HEADER.match(text):
-        return phylip_rows(document), alphabet
+        return Contents(phylip_rows(document))
     if re.match(r"\s*(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)", text):
-        return clustal_rows(document), alphabet
+        return Contents(clustal_rows(document))
     if not (first := re.search(r"\S.{0,30}", text)):
         raise PhylosweepError(f"{document.source} is empty. Was it written completely?")
     raise document.error(

@@ -2,9 +2,9 @@
 
 import re
 
-# A quote opens only at the start of a word, and never inside a comment.
 _MARKS = re.compile(r"[\[\]']")
-_QUOTED = re.compile(r"(?<![\w.])'(?:[^'\n]|'')*'")
+# A quote opens only at the start of a word: O'Brien has none.
+QUOTED = re.compile(r"(?<![\w.])'(?:[^'\n]|'')*'")
 
 
 def without_comments(text: str) -> str:
@@ -23,6 +23,6 @@ def without_comments(text: str) -> str:
             if not depth:
                 kept.append("\n" * text.count("\n", start, position))
                 start = position
-        elif not depth and (quoted := _QUOTED.match(text, mark.start())):
+        elif not depth and (quoted := QUOTED.match(text, mark.start())):
             position = quoted.end()
     return "".join(kept) + ("" if depth else text[start:])

@@ -28,12 +28,12 @@ def decode(content: bytes, source: str) -> str:
     from charset_normalizer import from_bytes
 
     # Sequences and Newick strings are no language, and the library's test for natural text rejects
-    # some of them. A sample of one byte turns it off, so the first encoding that fits is taken.
+    # some of them. An empty sample turns the test off, so the first encoding that fits is taken.
     match = from_bytes(
         _decompressed(content, source),
         cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"],
         steps=1,
-        chunk_size=1,
+        chunk_size=0,
         preemptive_behaviour=False,
     ).best()
     if match is None or "\0" in (text := str(match)):

@@ -12,9 +12,16 @@ from typing import Any
 
 from phylosweep.formats.comments import without_comments
 from phylosweep.formats.document import Document
-from phylosweep.formats.dots import copied_from_first
-from phylosweep.formats.rows import Row, check_dimensions, check_names, joined_by_name, packed
+from phylosweep.formats.rows import (
+    Contents,
+    Row,
+    check_dimensions,
+    check_names,
+    joined_by_name,
+    packed,
+)
 from phylosweep_core.alignments.alphabet import ALPHABETS, Alphabet
+from phylosweep_core.errors import PhylosweepError
 
 _DATATYPES = dict.fromkeys(["dna", "rna", "nucleotide", "nucleotides"], "dna") | {
     "protein": "protein"
@@ -53,8 +60,8 @@ class _Block:
         return bool(re.search(r"(?i)\binterleaved?\b(?!\s*=\s*n)", self.settings))
 
 
-def nexus_rows(document: Document, alphabet: str | None) -> tuple[list[Row], str | None]:
-    """The rows, and their alphabet if the file or the caller gives one."""
+def nexus_contents(document: Document, alphabet: str | None) -> Contents:
+    """The file's matrix of sequences. `alphabet` chooses among the parts of mixed data."""
     block = _sequence_block(document)
     declared, sites = _datatype(block, alphabet, document)
     pieces = _pieces(block)
@@ -66,7 +73,8 @@ def nexus_rows(document: Document, alphabet: str | None) -> tuple[list[Row], str
     ]
     check_dimensions(rows, block.n_taxa, block.n_sites, document)
     rows = _with_standard_symbols(rows, block, document)
-    return [replace(r, sequence="".join(r.sequence[s] for s in sites)) for r in rows], declared
+    rows = [replace(row, sequence="".join(row.sequence[part] for part in sites)) for row in rows]
+    return Contents(rows, declared, declares_match_dots=bool(block.setting("matchchar")))
 
 
 def _sequence_block(document: Document) -> _Block:
@@ -155,15 +163,29 @@ def _mixed_part(block: _Block, alphabet: str | None, document: Document) -> tupl
 
 def _pieces(block: _Block) -> list[Row]:
     """Each line of the matrix, taken as a name and some sites."""
-    return [
-        Row(
-            (found[1] or "").replace("''", "'") or found[2] or "",
-            _SET.sub("?", packed(found[3])),
-            n,
-        )
-        for n, line in enumerate(block.matrix.split("\n"), block.line)
-        if (found := _LINE.match(line))
-    ]
+    pieces = []
+    for number, line in enumerate(block.matrix.split("\n"), block.line):
+        if found := _LINE.match(line):
+            quoted, bare, sites = found.groups("")
+            pieces.append(
+                Row(bare or quoted.replace("''", "'"), _SET.sub("?", packed(sites)), number)
+            )
+    return pieces
+
+
+def _unwrapped(pieces: list[Row], n_sites: int) -> list[Row]:
+    """Whole rows, where a line goes on with the row before it if that brings it nearer its size."""
+    groups: list[list[Row]] = []
+    missing = 0
+    for piece in pieces:
+        sites = _SET.sub("?", piece.name + piece.sequence)
+        if len(sites) < 2 * missing:
+            groups[-1].append(replace(groups[-1][0], sequence=sites))
+            missing -= len(sites)
+        else:
+            groups.append([piece])
+            missing = n_sites - len(piece.sequence)
+    return [row for group in groups for row in joined_by_name(group)]
 
 
 def _check_lines(pieces: list[Row], block: _Block, document: Document) -> None:
@@ -171,10 +193,11 @@ def _check_lines(pieces: list[Row], block: _Block, document: Document) -> None:
     if block.interleaved:
         check_names(pieces[: block.n_taxa] if len(pieces) % block.n_taxa == 0 else [], document)
         check_dimensions(joined_by_name(pieces), block.n_taxa, block.n_sites, document)
-    # Rows that wrap over several lines cannot be told apart here, and are left to DendroPy.
-    elif len(pieces) == block.n_taxa or all(len(p.sequence) == block.n_sites for p in pieces):
-        check_names(pieces, document)
-        check_dimensions(pieces, block.n_taxa, block.n_sites, document)
+    # With fewer lines than taxa, rows may share a line, which only DendroPy can follow.
+    elif len(pieces) >= block.n_taxa:
+        rows = pieces if len(pieces) == block.n_taxa else _unwrapped(pieces, block.n_sites)
+        check_names(rows, document)
+        check_dimensions(rows, block.n_taxa, block.n_sites, document)
 
 
 def _states(block: _Block, document: Document) -> list[tuple[str, list[Any]]]:
@@ -204,7 +227,7 @@ def _states(block: _Block, document: Document) -> list[tuple[str, list[Any]]]:
     return [(taxon.label, sequence.values()) for taxon, sequence in matrix.items()]
 
 
-def _unreadable(block: _Block, document: Document, line: int, reason: str) -> Exception:
+def _unreadable(block: _Block, document: Document, line: int, reason: str) -> PhylosweepError:
     line += block.line - 1
     near = [piece.name for piece in _pieces(block) if piece.line <= line][-1:]
     return document.error(
@@ -234,12 +257,13 @@ def _set_symbol(state: Any, alphabet: Alphabet) -> str:
 
 def _with_standard_symbols(rows: list[Row], block: _Block, document: Document) -> list[Row]:
     """Replace the file's own gap, missing and match characters."""
-    unknown = {ord(mark): "-" for mark in block.setting("gap") + block.setting("missing")}
     match = block.setting("matchchar")[:1]
     if match and match in rows[0].sequence:
         raise document.error(
             rows[0].line,
             f'"{rows[0].name}" is the first row, so "{match}" has nothing to match. Spell it out.',
         )
-    rows = [replace(row, sequence=row.sequence.translate(unknown)) for row in rows]
-    return copied_from_first(rows, match) if match else rows
+    table = {ord(mark): "-" for mark in block.setting("gap") + block.setting("missing")}
+    if match:
+        table |= {ord("."): "-"} | {ord(match): "."}
+    return [replace(row, sequence=row.sequence.translate(table)) for row in rows]

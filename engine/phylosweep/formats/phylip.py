@@ -190,4 +190,9 @@ def _looks_like_data(reading: _Reading, body: _Body) -> bool:
     runs = [
         p for p in (after_name or next_line, after_strict_name) if len(p) >= min(10, body.n_sites)
     ]
-    return any(set(piece) <= used and any(map(str.isalpha, piece)) for piece in (line, *runs))
+    return any(
+        _RESIDUES.fullmatch(piece)
+        and any(map(str.isalpha, piece))
+        and (len(piece) == body.n_sites or sum(c in used for c in piece) >= 0.9 * len(piece))
+        for piece in (line, *runs)
+    )

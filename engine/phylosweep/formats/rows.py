@@ -19,12 +19,21 @@ class Row:
         """The line that holds a site (from 0) of a wrapped row, or else its first."""
         seen = 0
         for number, line in enumerate(document.lines[self.line - 1 :], self.line):
-            piece = packed(line.lstrip("> \t'").removeprefix(self.name).lstrip("'"))
+            piece = packed(line.lstrip("> \t'").removeprefix(self.name).strip("';"))
             if self.sequence.startswith(piece, seen):
                 seen += len(piece)
                 if seen > site:
                     return number
         return self.line
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The rows of a file, and what it declares about them."""
+
+    rows: list[Row]
+    alphabet: str | None = None
+    declares_match_dots: bool = False
 
 
 def packed(text: str) -> str:

@@ -9,6 +9,7 @@ from phylosweep.formats.document import Document
 from phylosweep.formats.rows import Row
 from phylosweep_core.alignments.alphabet import DNA, PROTEIN, Alphabet
 from phylosweep_core.arrays import Codes
+from phylosweep_core.errors import PhylosweepError
 
 _ILLEGAL = 255
 
@@ -50,7 +51,7 @@ def check_ascii(rows: Sequence[Row], document: Document) -> None:
             raise _bad_character(row, found.start(), problem, document)
 
 
-def _bad_character(row: Row, site: int, problem: str, document: Document) -> Exception:
+def _bad_character(row: Row, site: int, problem: str, document: Document) -> PhylosweepError:
     shown = repr(row.sequence[site])[1:-1]
     return document.error(
         row.line_of_site(site, document),

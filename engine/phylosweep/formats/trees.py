@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from phylosweep.formats.comments import without_comments
+from phylosweep.formats.comments import QUOTED, without_comments
 from phylosweep.formats.document import Document
 from phylosweep.formats.files import read_text
 from phylosweep_core.trees.tree import Tree
@@ -21,7 +21,7 @@ from phylosweep_core.trees.tree import Tree
 MAX_DEPTH = 20_000
 """The most parentheses that may be open at once."""
 
-_QUOTED = re.compile(r"'[^'\n]*'")
+_NO_TREE = "there is no tree. Expected Newick, or a NEXUS TREES block."
 _RECURSION_LOCK = threading.Lock()
 
 
@@ -39,7 +39,7 @@ def parse_tree(text: str, source: str) -> Tree:
     document = Document(source, text)
     trees = _dendropy_trees(document)
     if not trees:
-        raise document.error(None, "there is no tree. Expected Newick, or a NEXUS TREES block.")
+        raise document.error(None, _NO_TREE)
     if len(trees) > 1:
         raise document.error(None, f"there are {len(trees)} trees. Put one in a file of its own.")
     nodes = list(trees[0].postorder_node_iter())
@@ -56,18 +56,20 @@ def _dendropy_trees(document: Document) -> list[Any]:
     from dendropy.utility.error import DataParseError
 
     is_nexus = bool(re.match(r"(?i)\s*#nexus", document.text))
-    _check_parentheses(document, is_nexus)
+    # What is left has no punctuation but the tree's own.
+    bare = QUOTED.sub("name", without_comments(document.text)).rstrip()
+    _check_punctuation(bare, document, is_nexus)
+    ending = "" if is_nexus or bare.endswith(";") else ";"
     try:
         with _room_to_recurse():
             return list(
                 dendropy.TreeList.get(
-                    data=document.text,
+                    data=document.text + ending,
                     schema="nexus" if is_nexus else "newick",
                     taxon_namespace=dendropy.TaxonNamespace(is_case_sensitive=True),
                     case_sensitive_taxon_labels=True,
                     preserve_underscores=True,
                     extract_comment_metadata=False,
-                    terminating_semicolon_required=False,
                     # Only NEXUS needs taxa, for its TRANSLATE table.
                     suppress_leaf_node_taxa=not is_nexus,
                 )
@@ -93,11 +95,11 @@ def _repeated(name: str) -> str:
     return f'more than one tip is named "{name}". Rename or remove all but one.'
 
 
-def _check_parentheses(document: Document, is_nexus: bool) -> None:
-    marks = re.findall(r"[()]", _QUOTED.sub("", without_comments(document.text)))
+def _check_punctuation(bare: str, document: Document, is_nexus: bool) -> None:
+    marks = re.findall(r"[()]", bare)
     depths = [0, *accumulate(1 if mark == "(" else -1 for mark in marks)]
     if not marks:
-        raise document.error(None, "there is no tree. Expected Newick, or a NEXUS TREES block.")
+        raise document.error(None, _NO_TREE)
     if max(depths) > MAX_DEPTH:
         raise document.error(
             None,
@@ -109,6 +111,10 @@ def _check_parentheses(document: Document, is_nexus: bool) -> None:
             document.line_at(len(document.text.rstrip())),
             f'there are {marks.count("(")} "(" but {marks.count(")")} ")". Is the tree complete?',
         )
+    # DendroPy would drop this tip without a word.
+    if stray := re.search(r",\s*\)", bare):
+        line = bare.count("\n", 0, stray.start()) + 1
+        raise document.error(line, 'a tip has no name. Name it, or remove a stray ",".')
 
 
 @contextmanager
