@@ -2,7 +2,8 @@
 
 from typing import get_args
 
-from phylosweep_store.records import FREQUENCIES, PARAMETERS, RATES, SCORED_CRITERIA, Verdict
+from phylosweep_core.criteria.verdict import Verdict
+from phylosweep_store.records import FREQUENCIES, PARAMETERS, RATES, SCORED_CRITERIA
 
 VIEW_ROWS = {
     "model_fits": "a model fitted to a dataset",

@@ -5,11 +5,12 @@ import math
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
 from phylosweep_core.arrays import Floats
+from phylosweep_core.criteria.verdict import Verdict
 from phylosweep_core.fitting.fit import Fit
 from phylosweep_core.models.dna import RATE_NAMES
 from phylosweep_core.models.model import Model
@@ -22,8 +23,6 @@ SCORED_CRITERIA = ("aic", "aicc", "bic", "dt")
 RATES = tuple(f"rate_{pair}" for pair in RATE_NAMES)
 FREQUENCIES = tuple(f"freq_{base}" for base in "acgt")
 BRANCH_LENGTH = np.dtype("<f4")
-
-Verdict = Literal["correct", "too_simple", "too_rich", "not_nested"]
 
 
 class _Plain:

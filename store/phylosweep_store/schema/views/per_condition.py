@@ -2,8 +2,8 @@
 
 from typing import get_args
 
-from phylosweep_store.records import Verdict
-from phylosweep_store.schema.views.per_task import CONDITION
+from phylosweep_core.criteria.verdict import Verdict
+from phylosweep_store.schema.views.per_task import CAVEATS, CONDITION
 
 
 def _count(condition: str) -> str:
@@ -22,13 +22,6 @@ def _rate(hits: str, n: str, name: str, mcse: str = "mcse") -> str:
 
 _TRUE_MODEL = "CASE WHEN min(true_model) = max(true_model) THEN min(true_model) END AS true_model"
 _N = _count("status = 'selected'")
-_N_UNDEFINED = _count("status = 'undefined'")
-_N_FAILED = _count("status = 'failed'")
-_N_UNCONVERGED = _count("status = 'selected' AND NOT converged")
-
-_CAVEATS = (
-    f"{_N_UNDEFINED} AS n_undefined, {_N_FAILED} AS n_failed, {_N_UNCONVERGED} AS n_unconverged"
-)
 
 CONDITION_FACTORS = """
 SELECT s.name AS study, c.label AS condition, c.id AS condition_id, c.position, l.factor, l.level
@@ -60,7 +53,7 @@ CRITERION_ACCURACY = f"""
 SELECT {CONDITION}, {_TRUE_MODEL}, criterion, {_N} AS n,
        {_rate(_count("correct"), "count(correct)", "accuracy")},
        count(DISTINCT selected_model) AS distinct_models,
-       {_CAVEATS}
+       {CAVEATS}
 FROM task_selections t
 GROUP BY {CONDITION}, criterion
 """
@@ -69,7 +62,7 @@ CRITERION_AGREEMENT = f"""
 SELECT {CONDITION}, {_TRUE_MODEL}, criterion_a, criterion_b, {_N} AS n,
        {_rate(_count("same_model"), _N, "agreement")},
        {_ratio(_count("NOT same_model"), _N)} AS dissimilarity,
-       {_CAVEATS}
+       {CAVEATS}
 FROM task_pairs t
 GROUP BY {CONDITION}, criterion_a, criterion_b
 """
@@ -83,7 +76,7 @@ SELECT {CONDITION}, true_model, criterion_a, criterion_b, n, n_only_a, n_only_b,
 FROM (
     SELECT {CONDITION}, {_TRUE_MODEL}, criterion_a, criterion_b, count(difference) AS n,
            {_count("difference = 1")} AS n_only_a, {_count("difference = -1")} AS n_only_b,
-           {_CAVEATS}
+           {CAVEATS}
     FROM task_pairs t
     GROUP BY {CONDITION}, criterion_a, criterion_b
 ) t
@@ -97,7 +90,7 @@ SELECT {CONDITION}, {_TRUE_MODEL}, k.position AS n_models, {_N} AS n,
        {_NAMING_THAT_MANY} AS n_datasets,
        {_rate(_NAMING_THAT_MANY, _N, "share")},
        {_count("status = 'selected' AND NOT all_defined")} AS n_partial,
-       {_CAVEATS}
+       {CAVEATS}
 FROM task_concordance t
 JOIN criteria k ON k.analysis_id = t.analysis_id
 GROUP BY {CONDITION}, k.position
@@ -111,7 +104,7 @@ _VERDICT_SHARES = ",\n       ".join(
 SELECTION_ERRORS = f"""
 SELECT {CONDITION}, {_TRUE_MODEL}, criterion, count(verdict) AS n,
        {_VERDICT_SHARES},
-       {_CAVEATS}
+       {CAVEATS}
 FROM task_selections t
 GROUP BY {CONDITION}, criterion
 """
@@ -136,7 +129,7 @@ FROM (
         SELECT {CONDITION}, criterion, {category},
                min(true_model) AS first_model, max(true_model) AS last_model,
                {_N} AS n_selected, {_count("correct")} AS n_recovered,
-               {_CAVEATS}
+               {CAVEATS}
         FROM task_selections t
         GROUP BY {CONDITION}, criterion, {category}
     ) t

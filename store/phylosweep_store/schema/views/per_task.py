@@ -15,6 +15,16 @@ CONDITION = "t.study, t.condition, t.analysis, t.factors"
 DATASET = f"{CONDITION}, t.dataset_id, t.dataset, t.replicate, t.true_model, t.n_taxa, t.n_sites"
 _TASK = f"{DATASET}, t.condition_id, t.analysis_id"
 
+CAVEAT_COUNTS = {
+    "n_undefined": "status = 'undefined'",
+    "n_failed": "status = 'failed'",
+    "n_unconverged": "status = 'selected' AND NOT converged",
+}
+"""The counts that go beside every rate, and the rows that each one counts."""
+CAVEATS = ", ".join(
+    f"count(*) FILTER (WHERE {rows}) AS {name}" for name, rows in CAVEAT_COUNTS.items()
+)
+
 
 def status(selected: str, scored: str, failed: str = "t.reason IS NOT NULL") -> str:
     """What became of a task, given the conditions for the first three outcomes."""

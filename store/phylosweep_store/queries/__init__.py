@@ -1,0 +1,1 @@
+"""Summaries of a store as pandas frames, aggregated in SQL."""

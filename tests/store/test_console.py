@@ -1,0 +1,77 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from phylosweep_core.errors import PhylosweepError
+from phylosweep_store.columns import VIEW_ROWS
+from phylosweep_store.console import run_query
+
+DOCS = (Path(__file__).parents[2] / "docs" / "sql.md").read_text()
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT {} FROM n"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DELETE FROM tasks",
+        "DELETE FROM model_fits",
+        "DROP VIEW model_fits",
+        "CREATE TEMP TABLE x (y)",
+        "PRAGMA query_only = 0",
+        "ATTACH '{other}' AS other",
+        "VACUUM INTO '{other}'",
+        "SELECT 1; DELETE FROM tasks",
+    ],
+)
+def test_only_reading_is_allowed(store, tmp_path, query):
+    other = tmp_path / "other.db"
+    with pytest.raises(PhylosweepError, match="read-only"):
+        run_query(store.path, query.format(other=other))
+    assert not other.exists()
+
+
+def test_limits(store):
+    with pytest.raises(PhylosweepError, match="stopped after"):
+        run_query(store.path, ENDLESS.format("count(*)"), timeout=0.02)
+    with pytest.raises(PhylosweepError, match="too big"):
+        run_query(store.path, "SELECT zeroblob(20000000)")
+    capped = run_query(store.path, ENDLESS.format("i"), max_rows=2)
+    assert (capped.columns, capped.rows, capped.truncated) == (("i",), [(1,), (2,)], True)
+    assert not run_query(store.path, "SELECT 1", max_rows=1).truncated
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("SELECT key FROM study_progress, json_each(factors)", "model"),
+        ("SELECT name FROM pragma_table_info('model_fits')", "study"),
+        ("SELECT ' :x %s ?';", " :x %s ?"),
+    ],
+)
+def test_useful_things_work(sweep, query, first):
+    assert run_query(sweep.store.path, query).rows[0] == (first,)
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("SELECT * FROM model_fit", 'Did you mean "model_fits"'),
+        ("SELECT a.acuracy FROM criterion_accuracy a", 'Did you mean "accuracy"'),
+        ("SELEC 1", "syntax error"),
+        ("SELECT '\0'", "null character"),
+        (" -- nothing", "no query"),
+    ],
+)
+def test_mistakes_are_explained(store, query, message):
+    with pytest.raises(PhylosweepError, match=message):
+        run_query(store.path, query)
+
+
+@pytest.mark.parametrize("query", re.findall(r"```sql\n(.*?)```", DOCS, re.DOTALL))
+def test_the_documented_queries_find_rows(sweep, query):
+    assert run_query(sweep.store.path, query.replace("'luo2010'", "'simulated'")).rows
+
+
+def test_the_docs_list_every_view():
+    assert all(f"| `{view}` | {row} |" in DOCS for view, row in VIEW_ROWS.items())
