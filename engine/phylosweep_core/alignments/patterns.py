@@ -60,7 +60,7 @@ class SitePatterns:
             frequencies /= frequencies.sum()
         frequencies = np.maximum(frequencies, MIN_FREQUENCY)
         frequencies[frequencies.argmax()] += 1 - frequencies.sum()
-        return frequencies
+        return np.asarray(frequencies)
 
 
 def site_patterns(alignment: Alignment, site_blocks: Indices | None = None) -> SitePatterns:

@@ -36,6 +36,9 @@ class Model:
     def __str__(self) -> str:
         return self.name
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @property
     def alphabet(self) -> Alphabet:
         return self.matrix.alphabet
@@ -69,6 +72,19 @@ class Model:
         if mode in ("ml", "counted", "fixed"):
             mode = "ml" if self.matrix.rate_classes else "counted"
         return Model(self.matrix, mode, self.invariable, self.n_categories)
+
+    @cached_property
+    def without_invariable(self) -> "Model":
+        return replace(self, invariable=False, p_inv=None)
+
+    @cached_property
+    def without_gamma(self) -> "Model":
+        return replace(self, n_categories=1, shape=None)
+
+    @property
+    def rate_variation(self) -> tuple[float | None, int, float | None]:
+        """Equal for models that differ only in their matrix and frequencies."""
+        return self._p_inv, self.n_categories, self._shape
 
     @property
     def rate_category(self) -> str:

@@ -1,0 +1,99 @@
+"""The likelihood of one substitution matrix with +I and +G, and its derivatives by parameter."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phylosweep_core.alignments.patterns import SitePatterns
+from phylosweep_core.arrays import Floats
+from phylosweep_core.likelihood.kernel import Likelihood, Process
+from phylosweep_core.models.gamma import gamma_rates
+from phylosweep_core.models.parameters import Parameters
+from phylosweep_core.models.spectrum import Spectrum
+from phylosweep_core.trees.tree import Tree
+
+
+class Derivatives(NamedTuple):
+    """Of the log-likelihood. Frequencies are taken as free, not as summing to 1."""
+
+    branch_lengths: Floats
+    exchangeabilities: Floats
+    frequencies: Floats
+    variance: float
+    """By 1 / shape."""
+    p_inv: float
+
+
+class SingleMatrix:
+    """Parameters and branch lengths turned into the kernel's `Process`.
+
+    Branch lengths count substitutions over all sites, so variable sites run 1 / (1 - p_inv) faster.
+    """
+
+    def __init__(
+        self, parameters: Parameters, branch_lengths: Floats, spectrum: Spectrum | None = None
+    ) -> None:
+        """Pass `spectrum` to reuse that of the same exchangeabilities and frequencies."""
+        self.parameters, self._lengths = parameters, branch_lengths
+        frequencies, n_categories = parameters.frequencies, parameters.n_categories
+        self._variable = 1 - parameters.p_inv
+        self._spectrum = spectrum or Spectrum(parameters.exchangeabilities, frequencies)
+        rates, self._rate_slopes = gamma_rates(1 / parameters.shape, n_categories)
+        self._rates = rates / self._variable
+        self._times = (branch_lengths[:, None] * self._rates).ravel()
+        self._decays = self._spectrum.decays(self._times)
+        transitions = self._spectrum.transitions(self._decays)
+        root = np.empty((1, n_categories, len(frequencies)))
+        root[...] = frequencies * (self._variable / n_categories)
+        self.process = Process(
+            transitions.reshape(1, -1, n_categories, *transitions.shape[1:]),
+            root,
+            parameters.p_inv * frequencies[None],
+        )
+
+    def derivatives(self, gradient: Process, by_matrix: bool = True) -> Derivatives:
+        """Without `by_matrix`, exchangeabilities and frequencies are skipped and left empty."""
+        parameters, by_transition = self.parameters, _by_time(gradient.transitions)
+        by_time = self._spectrum.by_time(self._decays, by_transition).reshape(-1, len(self._rates))
+        by_rate = self._lengths @ by_time
+        by_root, by_invariable = gradient.root[0].sum(0) / len(self._rates), gradient.invariable[0]
+        by_pairs = by_frequency = np.empty(0)
+        if by_matrix:
+            by_pairs, by_frequency = self._spectrum.by_parameters(
+                self._times, self._decays, by_transition
+            )
+            by_frequency += self._variable * by_root + parameters.p_inv * by_invariable
+        by_weight = (by_invariable - by_root) @ parameters.frequencies
+        return Derivatives(
+            by_time @ self._rates,
+            by_pairs,
+            by_frequency,
+            float(by_rate @ self._rate_slopes) / self._variable,
+            float(by_rate @ self._rates / self._variable + by_weight),
+        )
+
+    def branch_scores(self, likelihood: Likelihood, out: Floats) -> None:
+        """Fill `out`, (branches, patterns), with each pattern's derivative by each length."""
+        # A message changes with its branch's length at the rate Q x message.
+        rate_matrix, rates = self._spectrum.rate_matrix, self._rates
+        per_state = np.repeat(rates, len(rate_matrix))
+        for patterns, branch, outside, inside in likelihood.branch_partials(self.process):
+            slopes = inside.reshape(-1, len(rate_matrix)) @ rate_matrix.T
+            slopes *= outside.reshape(slopes.shape)
+            np.matmul(slopes.reshape(len(inside), -1), per_state, out[branch, patterns])
+
+    def branch_bends(self, gradient: Process) -> Floats:
+        """(branches,): the weighted sum of L'' / L; less the squared scores, it is (ln L)''."""
+        bends = self._spectrum.by_time(self._decays, _by_time(gradient.transitions), order=2)
+        return bends.reshape(-1, len(self._rates)) @ self._rates**2
+
+
+def _by_time(by_transition: Floats) -> Floats:
+    """Merge the axes of branches and categories."""
+    return by_transition.reshape(-1, *by_transition.shape[-2:])
+
+
+def log_likelihood(patterns: SitePatterns, tree: Tree, parameters: Parameters) -> float:
+    """The log-likelihood with every parameter and branch length given."""
+    process = SingleMatrix(parameters, tree.branch_lengths).process
+    return Likelihood(patterns, tree).log_likelihood(process)
