@@ -1,1 +1,65 @@
-"""A distributed experiment database and dashboard for phylogenetics."""
+"""A distributed experiment database and dashboard for phylogenetics.
+
+Each name is imported when it is first used, so that a plain `select` never loads Dask, SQLAlchemy,
+pandas or Streamlit.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from phylosweep.api.demonstrating import demo
+    from phylosweep.api.fitting import fit, select
+    from phylosweep.api.querying import sql
+    from phylosweep.api.reporting import failures, status, summary
+    from phylosweep.api.running import run
+    from phylosweep.api.simulating import simulate
+    from phylosweep.api.templates import new
+    from phylosweep.formats.alignments import read_alignment
+    from phylosweep.formats.writing import format_alignment
+    from phylosweep.serving import dashboard
+    from phylosweep_core.errors import PhylosweepError
+
+__all__ = [
+    "PhylosweepError",
+    "dashboard",
+    "demo",
+    "failures",
+    "fit",
+    "format_alignment",
+    "new",
+    "read_alignment",
+    "run",
+    "select",
+    "simulate",
+    "sql",
+    "status",
+    "summary",
+]
+
+_MODULES = {
+    "phylosweep.api.demonstrating": ("demo",),
+    "phylosweep.api.fitting": ("fit", "select"),
+    "phylosweep.api.querying": ("sql",),
+    "phylosweep.api.reporting": ("failures", "status", "summary"),
+    "phylosweep.api.running": ("run",),
+    "phylosweep.api.simulating": ("simulate",),
+    "phylosweep.api.templates": ("new",),
+    "phylosweep.formats.alignments": ("read_alignment",),
+    "phylosweep.formats.writing": ("format_alignment",),
+    "phylosweep.serving": ("dashboard",),
+    "phylosweep_core.errors": ("PhylosweepError",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("phylosweep")
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'phylosweep' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -42,6 +42,18 @@ def model_selections(
     ]
 
 
+def hlrt_steps(
+    name: str, dataset: DatasetRecord, selections: Mapping[str, SelectionRecord]
+) -> list[Row]:
+    """The rows of the view `hlrt_steps`."""
+    shared: Row = vars(dataset) | {"dataset": name}
+    return [
+        _with_columns("hlrt_steps", shared | vars(step) | {"criterion": label, "step": number})
+        for label, selection in selections.items()
+        for number, step in enumerate(selection.steps, start=1)
+    ]
+
+
 def fit_values(fit: FitRecord) -> Row:
     row = vars(fit) | vars(fit.estimates)
     for criterion, (value, weight, in_95_set) in SCORE_COLUMNS.items():

@@ -52,4 +52,4 @@ def _solve(curvature: Floats, gradient: Floats) -> Floats:
         _, step, failed = dposv(curvature + np.diag(1e-4 * diagonal), gradient, lower=1)
         if failed:
             step = gradient / diagonal
-    return step
+    return np.asarray(step)

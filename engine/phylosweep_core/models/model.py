@@ -1,7 +1,7 @@
 """A model: which parameters it estimates and which it fixes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -146,6 +146,16 @@ class Model:
                 "GTR{1,2,1,1,2}+F{0.3,0.2,0.2,0.3}+I{0.2}+G4{0.5}."
             )
         return Parameters(rates, frequencies, self._p_inv, self._shape, self.n_categories)
+
+    def with_frequencies(self, values: Sequence[float]) -> "Model":
+        """The model with its frequencies fixed. They may miss a sum of 1 by rounding."""
+        states, total = self.alphabet.states, sum(values)
+        if len(values) != len(states):
+            raise PhylosweepError(f"{self} takes {len(states)} frequencies, in the order {states}.")
+        if min(values) <= 0 or abs(total - 1) > 0.02:
+            raise PhylosweepError(f"Frequencies must be above 0 and sum to 1, not to {total:g}.")
+        scaled = tuple(value / total for value in values)
+        return replace(self, frequency_mode="fixed", frequencies=scaled)
 
     def with_values(self, values: Parameters) -> "Model":
         """The model with every free parameter fixed at `values`."""

@@ -14,6 +14,8 @@ from phylosweep_core.models.strings import Estimation, parse_model
 DEFAULT_SETS = {"dna": "dna88", "protein": "protein68"}
 """The candidates for each alphabet when none are named."""
 
+SMS_SETS = {"dna": "dna16", "protein": "protein68"}
+
 MODEL_SETS = {
     "dna16": "K80, HKY, TN and GTR, as in SMS",
     "dna24": "JC, F81, K80, HKY, SYM and GTR, the generating models of Luo et al. 2010",

@@ -99,7 +99,7 @@ def _with_rates(model: Model, values: list[float] | None) -> Model:
 def _with_term(model: Model, name: str, values: list[float] | None) -> tuple[Model, str]:
     """The model after one `+` term, and what the term sets."""
     if name in ("F", "FU") and values is not None:
-        return _with_frequencies(model, values), "frequencies"
+        return model.with_frequencies(values), "frequencies"
     if name in _FREQUENCY_TERMS and values is None:
         return replace(model, frequency_mode=_FREQUENCY_TERMS[name]), "frequencies"
     if name == "FU" and model.matrix.frequencies:
@@ -125,14 +125,3 @@ def _single_value(name: str, values: list[float] | None) -> float | None:
     if values is not None and len(values) != 1:
         raise PhylosweepError(f"+{name} takes one value in braces.")
     return values[0] if values else None
-
-
-def _with_frequencies(model: Model, values: list[float]) -> Model:
-    states, total = model.alphabet.states, sum(values)
-    if len(values) != len(states):
-        raise PhylosweepError(f"+F takes {len(states)} frequencies, in the order {states}.")
-    if min(values) <= 0 or abs(total - 1) > 0.02:
-        raise PhylosweepError(f"frequencies must be above 0 and sum to 1; these sum to {total:g}.")
-    return replace(
-        model, frequency_mode="fixed", frequencies=tuple(value / total for value in values)
-    )

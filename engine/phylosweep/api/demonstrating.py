@@ -1,0 +1,48 @@
+"""`demo`: a small slice of every built-in study."""
+
+from dataclasses import dataclass, replace
+
+from phylosweep.study.design import Filters
+from phylosweep.study.loading import load_study
+from phylosweep.study.presets import preset_path
+from phylosweep.sweep.runner import RunSummary, run_study
+from phylosweep.sweep.workers import Workers
+from phylosweep_store.database import open_writer
+from phylosweep_store.location import Location
+
+
+@dataclass(frozen=True)
+class Slice:
+    preset: str
+    replicates: int
+    only: Filters
+    tables: tuple[str, ...]
+    """The tables of `summary` that answer the study's question."""
+    by: str | None = None
+
+    @property
+    def study(self) -> str:
+        """A name of its own, so that the demo never touches a study of the user's."""
+        return f"demo-{self.preset}"
+
+
+SLICES = (
+    Slice("luo2010", 4, {"simulation": ["I-2", "I-4"]}, ("accuracy", "agreement")),
+    Slice("luo2010-hlrt", 4, {"simulation": ["I-2"]}, ("recoveries",)),
+    Slice("luo2010-codon", 1, {"theta": ["0.4"]}, ("agreement",)),
+    Slice("lefort2017", 10, {}, ("heuristic",), by="alphabet"),
+)
+
+
+def demo(
+    *, db: Location = None, workers: int | None = None, progress: bool = False
+) -> list[RunSummary]:
+    """Run the slices. A later run of a whole preset in the same store reuses their fits."""
+    summaries = []
+    with Workers(workers) as pool, open_writer(db) as store:
+        for each in SLICES:
+            overrides = {"name": each.study, "replicates": each.replicates}
+            study = load_study(preset_path(each.preset), overrides)
+            study = replace(study, conditions=study.matching(each.only))
+            summaries.append(run_study(study, study.conditions, store, pool, progress))
+    return summaries

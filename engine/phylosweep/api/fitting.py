@@ -1,0 +1,191 @@
+"""`select` and `fit`: a sweep's analysis on the user's alignments, with or without a store."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Literal
+
+from phylosweep.analyses.select import SelectAnalysis
+from phylosweep.analyses.select_settings import Direction, SelectSettings
+from phylosweep.api.paths import Paths, as_paths
+from phylosweep.api.results import DatasetResult, Results
+from phylosweep.keys import content_key
+from phylosweep.sources.files import FileSettings, FileSource
+from phylosweep.study.design import Condition, Study
+from phylosweep.sweep.planning import pending_work, slots_of
+from phylosweep.sweep.progress import progress as progress_display
+from phylosweep.sweep.tasks import Outcome, Report
+from phylosweep.sweep.workers import Workers
+from phylosweep_core.errors import PhylosweepError
+from phylosweep_core.models.strings import Estimation
+from phylosweep_store.location import Location
+from phylosweep_store.records import SCORED_CRITERIA, TaskFailure
+
+_WORTH_A_CLUSTER = 40
+"""In alignments, each of which counts once and once more for every 50 kB: some ten CPU seconds."""
+
+
+def select(
+    alignments: Paths,
+    *,
+    tree: str | os.PathLike[str] = "bionj",
+    models: str | Sequence[str] | None = None,
+    frequencies: Estimation = "ml",
+    criteria: str | Sequence[str] | None = None,
+    heuristic: Literal["sms"] | None = None,
+    matrices: Paths = (),
+    alphabet: Literal["dna", "protein"] | None = None,
+    hlrt_alpha: float = SelectSettings.hlrt_alpha,
+    hlrt_order: Sequence[str] = SelectSettings.hlrt_order,
+    hlrt_direction: Direction = SelectSettings.hlrt_direction,
+    hlrt_dynamic: bool = False,
+    db: Location = None,
+    study: str = "select",
+    workers: int | None = None,
+    progress: bool = False,
+) -> Results:
+    """Fit the candidate models to each alignment, and apply the criteria.
+
+    `alignments` are files, folders or globs. `tree` is "bionj", "nj", a file or Newick text; only
+    its topology is used. `criteria` are by default all that apply, and the fits are ranked by the
+    first that is named, or else by BIC. With `db`, the results join `study` in that store.
+
+    A bad alignment among several is listed in `failures`; if it is the only one, it is an error.
+    """
+    settings = SelectSettings(
+        models=models if models is None or isinstance(models, str) else tuple(models),
+        frequencies=frequencies,
+        matrices=as_paths(matrices),
+        tree=os.fspath(tree),
+        heuristic=heuristic,
+        criteria=(criteria,) if isinstance(criteria, str) else tuple(criteria or ()) or None,
+        hlrt_alpha=hlrt_alpha,
+        hlrt_order=tuple(hlrt_order),
+        hlrt_direction=hlrt_direction,
+        hlrt_dynamic=hlrt_dynamic,
+    )
+    return _analyse(
+        FileSettings(as_paths(alignments), alphabet), settings, db, study, workers, progress
+    )
+
+
+def fit(
+    alignments: Paths,
+    *,
+    model: str,
+    tree: str | os.PathLike[str],
+    keep_lengths: bool = False,
+    frequencies: Estimation = "ml",
+    matrices: Paths = (),
+    alphabet: Literal["dna", "protein"] | None = None,
+    db: Location = None,
+    study: str = "fit",
+    workers: int | None = None,
+    progress: bool = False,
+) -> Results:
+    """Estimate a model's parameters and the branch lengths on a fixed topology.
+
+    Values in braces, as in `HKY{2}+G4`, stay fixed, and with `keep_lengths` so do the tree's branch
+    lengths. The other arguments are those of `select`.
+    """
+    settings = SelectSettings(
+        models=(model,),
+        frequencies=frequencies,
+        matrices=as_paths(matrices),
+        tree=os.fspath(tree),
+        keep_lengths=keep_lengths,
+        criteria=(),
+    )
+    return _analyse(
+        FileSettings(as_paths(alignments), alphabet), settings, db, study, workers, progress
+    )
+
+
+def _analyse(
+    files: FileSettings,
+    settings: SelectSettings,
+    db: Location,
+    name: str,
+    n_workers: int | None,
+    show_progress: bool,
+) -> Results:
+    source = files.resolve(Path())
+    analysis = replace(settings.resolve(Path(), source.alphabet), describes_every_fit=True)
+    condition = Condition(_label(settings, analysis, source), {}, source, {analysis.kind: analysis})
+    study = Study(name=name, conditions=(condition,))
+    if n_workers is None and _size(source) < _WORTH_A_CLUSTER:
+        n_workers = 1
+    outcomes: dict[str, Outcome] = {}
+    with (
+        Workers(n_workers) as workers,
+        _recorder(db, study, workers.count) as (analysis_ids, record),
+        progress_display(name, len(source.paths), show_progress) as advance,
+    ):
+        work = pending_work(slots_of(study, [condition], analysis_ids, {}), 1)
+        for report in workers.run(work, len(source.paths)):
+            record(report)
+            outcomes |= {outcome.task.dataset: outcome for outcome in report.outcomes}
+            advance(len(report.outcomes))
+    return _results([outcomes[each] for each in source.paths], analysis, settings)
+
+
+@contextmanager
+def _recorder(
+    db: Location, study: Study, n_workers: int
+) -> Iterator[tuple[Mapping[tuple[str, str], int], Callable[[Report], None]]]:
+    if db is None:
+        yield {}, lambda report: None
+        return
+    from phylosweep.sweep.runner import recording, register
+    from phylosweep_store.database import open_writer
+
+    with open_writer(db) as store:
+        registration = register(store, study, accumulate=True)
+        with recording(store, registration, study, n_workers) as record:
+            yield registration.analysis_ids, record
+
+
+def _results(
+    outcomes: list[Outcome], analysis: SelectAnalysis, settings: SelectSettings
+) -> Results:
+    datasets, failures = [], {}
+    for outcome in outcomes:
+        if isinstance(outcome, TaskFailure):
+            if len(outcomes) == 1:
+                raise PhylosweepError(outcome.reason)
+            failures[outcome.task.dataset] = outcome.reason
+            continue
+        assert outcome.dataset and outcome.fit_set
+        by_key = {selection.criterion_key: selection for selection in outcome.selections}
+        selections = {label: by_key[key] for label, key in analysis.criterion_keys.items()}
+        datasets.append(
+            DatasetResult(outcome.task.dataset, outcome.dataset, outcome.fit_set, selections)
+        )
+    named = analysis.criteria if settings.criteria or settings.heuristic else ()
+    ranked_by = next((label for label in named if label in SCORED_CRITERIA), "bic")
+    return Results(datasets, failures, analysis.notes, ranked_by)
+
+
+def _label(settings: SelectSettings, analysis: SelectAnalysis, source: FileSource) -> str:
+    """Calls with the same settings share a condition in the store, and no others do."""
+    default = SelectSettings()
+    described = {
+        each.name: value if isinstance(value, str) else json.dumps(value)
+        for each in fields(settings)
+        if (value := getattr(settings, each.name)) != getattr(default, each.name)
+        and each.name != "criteria"
+    }
+    if source.alphabet:
+        described["alphabet"] = source.alphabet
+    if analysis.sms_criterion:
+        described["heuristic"] = f"sms for {analysis.sms_criterion}"
+    if not isinstance(analysis.tree, str):  # One file name may hold different trees over time.
+        described["tree"] = f"given {content_key(analysis.settings['tree'])[:8]}"
+    return ", ".join(f"{name}={value}" for name, value in described.items()) or "defaults"
+
+
+def _size(source: FileSource) -> float:
+    return sum(1 + path.stat().st_size / 50_000 for path in source.paths.values())

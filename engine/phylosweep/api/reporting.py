@@ -1,0 +1,55 @@
+"""`status` and `summary`: how far a study has come, and what it has found."""
+
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+
+from phylosweep.api.levels import as_levels
+from phylosweep_store.database import Store, open_reader
+from phylosweep_store.location import Location
+from phylosweep_store.queries import pooled, progress
+from phylosweep_store.queries.scope import Filters
+from phylosweep_store.statistics.heuristic import summarise_heuristic
+from phylosweep_store.statistics.tables import significance_tests
+
+_TABLES: dict[str, Callable[[Store, str, Filters, str | None], pd.DataFrame]] = {
+    "accuracy": pooled.accuracy,
+    "differences": pooled.differences,
+    "verdicts": pooled.verdicts,
+    "recoveries": pooled.recoveries,
+    "agreement": pooled.agreement,
+    "concordance": pooled.concordance,
+    "heuristic": summarise_heuristic,
+}
+
+
+def status(study: str | None = None, *, db: Location = None) -> pd.DataFrame:
+    """A row for each study, with its tasks that are done, failed and pending."""
+    return progress.studies(open_reader(db), study)
+
+
+def failures(study: str | None = None, *, db: Location = None) -> pd.DataFrame:
+    """Why tasks failed: a row for each reason, the commonest first."""
+    return progress.failures(open_reader(db), study)
+
+
+def summary(
+    study: str,
+    *,
+    db: Location = None,
+    only: Mapping[str, object] | None = None,
+    by: str | None = None,
+    tests: bool = False,
+    analysis: str | None = None,
+) -> dict[str, pd.DataFrame]:
+    """The study's measures, pooled over its conditions or over each level of the factor `by`.
+
+    Only the tables that apply are given. `tests` adds the significance tests of Luo et al. (2010),
+    for the one analysis with several criteria or else for the named `analysis`.
+    """
+    store, filters = open_reader(db), as_levels(only)
+    tables = {name: table(store, study, filters, by) for name, table in _TABLES.items()}
+    tables = {name: rows[rows["n"] > 0] for name, rows in tables.items() if len(rows)}
+    if tests:
+        tables |= significance_tests(store, study, filters, by, analysis)
+    return {name: rows.reset_index(drop=True) for name, rows in tables.items() if len(rows)}

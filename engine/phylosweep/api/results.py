@@ -1,0 +1,73 @@
+"""What `select` and `fit` give back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from phylosweep_store import rows
+from phylosweep_store.columns import VIEW_COLUMNS
+from phylosweep_store.records import DatasetRecord, FitSetRecord, SelectionRecord
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class DatasetResult:
+    name: str
+    dataset: DatasetRecord
+    fit_set: FitSetRecord
+    selections: Mapping[str, SelectionRecord]
+    """By criterion."""
+
+    def rows(self, view: str, ranked_by: str) -> list[rows.Row]:
+        if view == "model_selections":
+            return rows.model_selections(self.name, self.dataset, self.selections)
+        if view == "hlrt_steps":
+            return rows.hlrt_steps(self.name, self.dataset, self.selections)
+        fits = rows.model_fits(self.name, self.dataset, self.fit_set)
+        return sorted(fits, key=lambda r: (r[ranked_by] is None, r[ranked_by], r["n_parameters"]))
+
+
+@dataclass(frozen=True)
+class Results:
+    """The tables are pandas frames with the columns of the SQL views of the same meaning."""
+
+    datasets: Sequence[DatasetResult] = field(repr=False)
+    failures: Mapping[str, str]
+    """Why each alignment that has no result failed, by name."""
+    notes: tuple[str, ...]
+    ranked_by: str
+
+    @property
+    def fits(self) -> "pd.DataFrame":
+        """`model_fits`, the best first for each alignment."""
+        return self._frame("model_fits")
+
+    @property
+    def selections(self) -> "pd.DataFrame":
+        """`model_selections`: each criterion's choice."""
+        return self._frame("model_selections")
+
+    @property
+    def hlrt_steps(self) -> "pd.DataFrame":
+        return self._frame("hlrt_steps")
+
+    @property
+    def skipped(self) -> dict[str, tuple[str, ...]]:
+        """The candidates that a heuristic did not fit, for each alignment."""
+        return {each.name: each.fit_set.skipped for each in self.datasets}
+
+    def rows(self, view: str) -> list[rows.Row]:
+        return [row for each in self.datasets for row in each.rows(view, self.ranked_by)]
+
+    def __repr__(self) -> str:
+        shown = self.selections[["dataset", "criterion", "selected_model"]]
+        if shown.empty:
+            shown = self.fits[["dataset", "log_likelihood", "fitted_model"]]
+        return "\n".join([repr(shown), *self.failures.values()])
+
+    def _frame(self, view: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows(view), columns=list(VIEW_COLUMNS[view]))

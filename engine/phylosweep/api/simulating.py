@@ -1,0 +1,20 @@
+"""`simulate`: one alignment along the user's tree."""
+
+import os
+from pathlib import Path
+
+from phylosweep.api.paths import Paths, as_paths
+from phylosweep.sources.simulation import SimulationSettings
+from phylosweep_core.alignments.alignment import Alignment
+
+
+def simulate(
+    *, tree: str | os.PathLike[str], model: str, sites: int, seed: int = 1, matrices: Paths = ()
+) -> Alignment:
+    """Evolve `sites` sites along a tree, a file or Newick text, with its rows in order of name.
+
+    The model gives all its values in braces, as in `HKY{4}+F{0.3,0.2,0.2,0.3}+G4{0.5}`. The result
+    is replicate 1 of a study with the same settings and seed.
+    """
+    settings = SimulationSettings(model, sites, os.fspath(tree), matrices=as_paths(matrices))
+    return settings.resolve(Path()).run(seed, replicate=1)[0]

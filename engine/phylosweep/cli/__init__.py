@@ -1,0 +1,74 @@
+"""The command line. Commands import what they need as they run, to keep start-up short."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from phylosweep.cli import alignments, browsing, studies
+from phylosweep.cli.output import say
+from phylosweep_core.errors import PhylosweepError
+
+app = typer.Typer(
+    help="Simulate, fit and score phylogenetic models in sweeps, and browse the results.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+for _command in (
+    studies.demo,
+    studies.new,
+    studies.run,
+    browsing.status,
+    browsing.summary,
+    browsing.sql,
+    browsing.dashboard,
+    alignments.select,
+    alignments.fit,
+    alignments.simulate,
+):
+    app.command()(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        import phylosweep
+
+        print("phylosweep", phylosweep.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exit with 0 if all went well, 1 if some tasks failed, 2 on bad input and 130 on Ctrl-C."""
+    # Idle BLAS threads spin as NumPy loads, and no command has a use for them.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    log, handler = logging.getLogger("phylosweep"), _Messages()
+    log.addHandler(handler)
+    try:
+        app(arguments, prog_name="phylosweep")
+    except PhylosweepError as error:
+        say(f"Error: {error}")
+        sys.exit(2)
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,191 @@
+"""The commands that work on single alignments."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+import phylosweep
+from phylosweep.cli.options import Format, Formatted, Workers
+from phylosweep.cli.output import print_rows, say
+
+if TYPE_CHECKING:
+    from phylosweep.api.results import Results
+
+Alignments = Annotated[
+    list[str],
+    Argument(
+        metavar="ALIGNMENT...",
+        help="FASTA, PHYLIP, PAML, NEXUS or Clustal files, or folders of them.",
+        show_default=False,
+    ),
+]
+Frequencies = Annotated[
+    Literal["ml", "counted"], Option(help="How unequal DNA frequencies are estimated.")
+]
+Matrices = Annotated[
+    list[str] | None,
+    Option(
+        "--matrix", metavar="FILE", help="An amino-acid matrix in PAML format, named by its file."
+    ),
+]
+Alphabet = Annotated[Literal["dna", "protein"] | None, Option(help="By default it is detected.")]
+StoreIn = Annotated[str | None, Option("--db", metavar="FILE", help="Also keep the results here.")]
+StudyName = Annotated[str, Option(metavar="NAME", help="The study that they join in the store.")]
+
+_VIEWS = {"fits": "model_fits", "selections": "model_selections", "hlrt": "hlrt_steps"}
+
+
+def select(
+    alignments: Alignments,
+    tree: Annotated[
+        str, Option(metavar="FILE", help="A fixed topology, or bionj or nj.")
+    ] = "bionj",
+    models: Annotated[
+        str | None,
+        Option(
+            metavar="SET",
+            help="dna16, dna24, dna56, dna88, protein68, protein208, or a list such as JC,HKY+G4."
+            "  [default: dna88 or protein68]",
+        ),
+    ] = None,
+    frequencies: Frequencies = "ml",
+    criterion: Annotated[
+        list[str] | None,
+        Option(
+            metavar="C",
+            help="aic, aicc, bic, dt or hlrt. May be repeated; the first ranks the models."
+            "  [default: all that apply, ranked by bic]",
+        ),
+    ] = None,
+    heuristic: Annotated[
+        Literal["sms"] | None, Option(help="Fit only the promising models, for one criterion.")
+    ] = None,
+    matrices: Matrices = None,
+    alphabet: Alphabet = None,
+    hlrt_alpha: Annotated[float, Option(metavar="P", help="The hLRT's significance level.")] = 0.01,
+    hlrt_order: Annotated[
+        str, Option(metavar="LIST", help="The order of its tests.")
+    ] = "frequencies,ti_tv,transitions,transversions,gamma,invariable",
+    hlrt_direction: Annotated[
+        Literal["forward", "backward"], Option(help="From JC, or from GTR+I+G.")
+    ] = "forward",
+    hlrt_dynamic: Annotated[
+        bool, Option("--hlrt-dynamic", help="Let the likelihoods order the tests.")
+    ] = False,
+    top: Annotated[
+        int, Option(min=0, metavar="N", help="Models in the table, besides any chosen; 0 for all.")
+    ] = 10,
+    rows: Annotated[
+        Literal["fits", "selections", "hlrt"],
+        Option(help="Print the fits, each criterion's choice, or the hLRT's steps."),
+    ] = "fits",
+    format: Formatted = "table",
+    db: StoreIn = None,
+    study: StudyName = "select",
+    workers: Workers = None,
+) -> None:
+    """Rank substitution models for each alignment, and show each criterion's choice."""
+    results = phylosweep.select(
+        alignments,
+        tree=tree,
+        models=models,
+        frequencies=frequencies,
+        criteria=[name.strip() for each in criterion or () for name in each.split(",")],
+        heuristic=heuristic,
+        matrices=matrices or (),
+        alphabet=alphabet,
+        hlrt_alpha=hlrt_alpha,
+        hlrt_order=[name.strip() for name in hlrt_order.split(",")],
+        hlrt_direction=hlrt_direction,
+        hlrt_dynamic=hlrt_dynamic,
+        db=db,
+        study=study,
+        workers=workers,
+        progress=True,
+    )
+    from phylosweep.cli import reports
+
+    if format == "table":
+        reports.print_selection(results, rows, top)
+    else:
+        _print_view(results, _VIEWS[rows], format)
+        for line in reports.omissions(results):
+            say(line)
+    _finish(results)
+
+
+def fit(
+    alignments: Alignments,
+    model: Annotated[
+        str, Option(metavar="M", help="Such as GTR+I+G4. Values in braces stay fixed: HKY{2}+G4.")
+    ],
+    tree: Annotated[str, Option(metavar="FILE", help="The topology, or bionj or nj.")],
+    keep_lengths: Annotated[
+        bool, Option("--keep-lengths", help="Hold the tree's branch lengths fixed too.")
+    ] = False,
+    frequencies: Frequencies = "ml",
+    matrices: Matrices = None,
+    alphabet: Alphabet = None,
+    format: Formatted = "table",
+    db: StoreIn = None,
+    study: StudyName = "fit",
+    workers: Workers = None,
+) -> None:
+    """Estimate one model's parameters and the branch lengths on a fixed topology."""
+    results = phylosweep.fit(
+        alignments,
+        model=model,
+        tree=tree,
+        keep_lengths=keep_lengths,
+        frequencies=frequencies,
+        matrices=matrices or (),
+        alphabet=alphabet,
+        db=db,
+        study=study,
+        workers=workers,
+        progress=True,
+    )
+    from phylosweep.cli import reports
+
+    if format == "table":
+        reports.print_fit(results)
+    else:
+        _print_view(results, "model_fits", format)
+    _finish(results)
+
+
+def simulate(
+    tree: Annotated[str, Option(metavar="FILE", help="A tree with branch lengths.")],
+    model: Annotated[
+        str, Option(metavar="M", help="With all its values: 'HKY{4}+F{0.3,0.2,0.2,0.3}+G4{0.5}'.")
+    ],
+    sites: Annotated[int, Option(metavar="N", help="The alignment's length.")],
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same alignment.")] = 1,
+    matrices: Matrices = None,
+    format: Annotated[Literal["fasta", "phylip"], Option(help="The file format.")] = "fasta",
+) -> None:
+    """Simulate an alignment along a tree, and print it."""
+    alignment = phylosweep.simulate(
+        tree=tree, model=model, sites=sites, seed=seed, matrices=matrices or ()
+    )
+    sys.stdout.write(phylosweep.format_alignment(alignment, format))
+
+
+def _print_view(results: "Results", view: str, format: Format) -> None:
+    from phylosweep_store.columns import VIEW_COLUMNS
+
+    print_rows(VIEW_COLUMNS[view], [list(row.values()) for row in results.rows(view)], format)
+
+
+def _finish(results: "Results") -> None:
+    for each in results.datasets:
+        if unconverged := [fit.model for fit in each.fit_set.fits if not fit.converged]:
+            say(f"{each.name}: these fits did not converge: {', '.join(unconverged)}.")
+    if results.failures:
+        total = len(results.failures) + len(results.datasets)
+        say(f"{len(results.failures)} of {total} alignments failed:")
+        for reason in results.failures.values():
+            say(f"  {reason}")
+        raise typer.Exit(1)

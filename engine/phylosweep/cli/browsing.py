@@ -1,0 +1,86 @@
+"""The commands that read a store."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+import phylosweep
+from phylosweep.cli.options import Db, Formatted, Only, filters
+from phylosweep.cli.output import print_frame, print_rows, say, show
+from phylosweep_core.errors import PhylosweepError, suggestion
+
+_TABLE_ROWS = 1000
+
+
+def status(
+    study: Annotated[str | None, Argument(metavar="[STUDY]", help="By default, all.")] = None,
+    db: Db = None,
+    format: Formatted = "table",
+) -> None:
+    """Show how many tasks are done, failed and pending, and why any failed."""
+    studies = phylosweep.status(study, db=db)
+    if format != "table":
+        print_frame(studies, format)
+        return
+    shown = studies[["study", "conditions", "planned", "done", "failed", "pending"]]
+    print_frame(shown.assign(cpu_seconds=studies["cpu_seconds"].round().astype(int)), format)
+    if len(failures := phylosweep.failures(study, db=db)):
+        show("\nFailures")
+        print_frame(failures[["study", "n_tasks", "example", "reason"]], format)
+
+
+def summary(
+    study: Annotated[str, Argument(metavar="STUDY", help="A study in the store.")],
+    only: Only = None,
+    by: Annotated[str | None, Option(metavar="FACTOR", help="Give each level apart.")] = None,
+    tests: Annotated[bool, Option("--tests", help="Add ANOVA, LSD and chi-square tests.")] = False,
+    analysis: Annotated[
+        str | None, Option(metavar="NAME", help="The analysis to test, if there are several.")
+    ] = None,
+    table: Annotated[
+        str | None, Option(metavar="NAME", help="Print one table, such as accuracy or agreement.")
+    ] = None,
+    db: Db = None,
+    format: Formatted = "table",
+) -> None:
+    """Show a study's accuracy, agreement and other measures, with their Monte Carlo errors."""
+    from phylosweep.cli.findings import print_findings
+
+    tables = phylosweep.summary(
+        study, db=db, only=filters(only), by=by, tests=tests, analysis=analysis
+    )
+    if not tables:
+        raise PhylosweepError(f'"{study}" has nothing to compare yet. See: phylosweep status')
+    if (table or format != "table") and table not in tables:
+        raise PhylosweepError(f"Name one table with --table. {suggestion(table or '', tables)}")
+    if table and format != "table":
+        print_frame(tables[table], format)
+    else:
+        print_findings(tables, [table] if table else tables)
+
+
+def sql(
+    query: Annotated[str, Argument(metavar="QUERY", help="One SELECT; - reads standard input.")],
+    db: Db = None,
+    format: Formatted = "table",
+    timeout: Annotated[float, Option(min=0, metavar="SECONDS", help="When to give up.")] = 600,
+) -> None:
+    """Query the store, read-only. Start from the views model_fits and model_selections."""
+    from phylosweep_store.console import run_query
+
+    text = sys.stdin.read() if query == "-" else query
+    result = run_query(
+        db, text, max_rows=_TABLE_ROWS if format == "table" else None, timeout=timeout
+    )
+    print_rows(result.columns, result.rows, format)
+    if result.truncated:
+        say(f"Only the first {_TABLE_ROWS:,} rows are shown; --format csv or json gives all.")
+
+
+def dashboard(
+    db: Db = None,
+    port: Annotated[int, Option(metavar="N", help="The port, on this machine only.")] = 8501,
+) -> None:
+    """Serve the dashboard until Ctrl-C."""
+    phylosweep.dashboard(db, port=port)

@@ -1,0 +1,94 @@
+"""How a study's results read in a terminal."""
+
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from phylosweep.cli.output import print_table, say, show
+
+if TYPE_CHECKING:
+    from phylosweep.sweep.runner import RunSummary
+
+TITLES = {
+    "accuracy": "Accuracy: how often each criterion chose the true model",
+    "differences": "Paired differences in accuracy (a less b)",
+    "verdicts": "How each criterion's choices relate to the true model",
+    "recoveries": "Accuracy by the true model's kind of rate variation",
+    "agreement": "Agreement: how often two criteria chose the same model",
+    "concordance": "How many different models the criteria named",
+    "heuristic": "Heuristic against exhaustive search, with 95% intervals",
+    "anova": "Randomised-block analysis of variance, with conditions as blocks",
+    "anova_means": "Means over the conditions; precision is the number of distinct models chosen",
+    "lsd": "Least significant differences",
+    "homogeneity": "Chi-square homogeneity of the correct recoveries",
+    "homogeneity_pairs": "The same for each pair of criteria, with Bonferroni's correction",
+}
+
+_WIDE = {"verdicts": ("verdict", "share"), "recoveries": ("true_category", "accuracy")}
+_CAVEATS = ("n_undefined", "n_failed", "n_unconverged")
+
+
+def print_findings(tables: Mapping[str, pd.DataFrame], names: Iterable[str]) -> None:
+    for name in names:
+        if name in tables:
+            rows = _tidied(tables[name])
+            if name in _WIDE and not set(_CAVEATS) & set(rows):
+                rows = _widened(rows, *_WIDE[name])
+            if name == "heuristic":
+                rows = _with_intervals(rows)
+            show(f"\n{TITLES[name]}")
+            values = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
+            shares = ("accuracy", "agreement", "dissimilarity", "difference", "share", "mcse")
+            print_table(list(rows.columns), values, dict.fromkeys(shares, 3))
+
+
+def say_outcome(summary: "RunSummary") -> None:
+    """What a run did."""
+    parts = [f"{summary.n_computed:,} computed"]
+    for count, words in (
+        (summary.n_rescored, "of them from stored fits"),
+        (summary.n_already_done, "already done"),
+        (summary.n_failed, "failed"),
+        (summary.n_unconverged, "with a fit that did not converge"),
+    ):
+        if count:
+            parts.append(f"{count:,} {words}")
+    took = f" in {timedelta(seconds=round(summary.seconds))}" if summary.seconds else ""
+    say(f"{summary.study}: {summary.n_tasks:,} tasks{took}: {', '.join(parts)}.")
+    for reason, count in summary.failures.most_common(10):
+        say(f"  {count} x {reason}")
+    if len(summary.failures) > 10:
+        say("  The view task_failures has the rest.")
+
+
+def _tidied(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that say nothing."""
+    silent = [name for name in _CAVEATS if name in rows and not rows[name].any()]
+    if "analysis" in rows and rows["analysis"].nunique() == 1:
+        silent.append("analysis")
+    return rows.drop(columns=silent)
+
+
+def _widened(rows: pd.DataFrame, across: str, value: str) -> pd.DataFrame:
+    keys = [name for name in rows if name not in (across, value, "mcse", "n")]
+    cells = [
+        f"{v:.3f} +- {e:.3f} (n={n})" for v, e, n in rows[[value, "mcse", "n"]].itertuples(False)
+    ]
+    wide = rows.assign(cell=cells).pivot_table("cell", keys, across, "first", sort=False)
+    return wide.reset_index()
+
+
+def _with_intervals(rows: pd.DataFrame) -> pd.DataFrame:
+    measures = [name.removesuffix("_low") for name in rows.columns if name.endswith("_low")]
+    for name in measures:
+        triples = rows[[name, f"{name}_low", f"{name}_high"]].itertuples(False)
+        rows = rows.assign(**{name: [_interval(*triple) for triple in triples]})
+    return rows.loc[:, ~rows.columns.str.endswith(("_low", "_high", "_cpu_seconds"))]
+
+
+def _interval(value: float, low: float, high: float) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.3g}" + (f" ({low:.3g} to {high:.3g})" if low < high else "")

@@ -1,0 +1,115 @@
+"""How `select` and `fit` read in a terminal."""
+
+import textwrap
+from collections.abc import Iterator
+
+from phylosweep.api.results import DatasetResult, Results
+from phylosweep.cli.output import print_table, show
+from phylosweep_store.records import SCORED_CRITERIA
+
+_SPELLINGS = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "dt": "DT", "hlrt": "hLRT"}
+_STEP_COLUMNS = ("hypothesis", "null_model", "alternative_model", "statistic", "df", "p_value")
+
+
+def print_selection(results: Results, rows: str, top: int) -> None:
+    if rows == "selections":
+        _print_choices_by_alignment(results)
+    for each in results.datasets if rows != "selections" else ():
+        show(_heading(each))
+        if rows == "hlrt":
+            steps = each.rows("hlrt_steps", results.ranked_by)
+            table = [[*(s[c] for c in _STEP_COLUMNS), "rejected" * s["rejected"]] for s in steps]
+            print_table([*_STEP_COLUMNS, "null"], table, {"statistic": 3})
+        else:
+            _print_ranking(each, results.ranked_by, top)
+        show()
+        _print_choices(each)
+        show()
+    if rows == "fits" and len(results.datasets) > 1:
+        _print_choices_by_alignment(results)
+    for line in omissions(results):
+        show(textwrap.fill(line, 100, subsequent_indent="  "))
+
+
+def omissions(results: Results) -> Iterator[str]:
+    """The criteria that were left out, and the models that a heuristic skipped."""
+    notes = [s.note for each in results.datasets for s in each.selections.values() if s.note]
+    for note in dict.fromkeys([*results.notes, *notes]):
+        yield f"Left out: {note}"
+    for name, skipped in results.skipped.items():
+        if skipped:
+            yield f"The heuristic skipped {len(skipped)} models for {name}: {', '.join(skipped)}."
+
+
+def print_fit(results: Results) -> None:
+    for each in results.datasets:
+        [row] = each.rows("model_fits", results.ranked_by)
+        scores = [(_SPELLINGS[c], row[c]) for c in ("aic", "aicc", "bic") if row[c] is not None]
+        show(_heading(each))
+        for name, value in (
+            ("model", row["model"]),
+            ("log-likelihood", f"{row['log_likelihood']:.4f}"),
+            ("free parameters", row["n_parameters"]),
+            *((name, f"{score:.4f}") for name, score in scores),
+            ("estimates", row["fitted_model"]),
+            ("tree length", f"{row['tree_length']:.6g}"),
+            ("tree", row["tree"]),
+        ):
+            show(f"{name:<17}{value}")
+        show()
+
+
+def _heading(result: DatasetResult) -> str:
+    data = result.dataset
+    alphabet = "DNA" if data.alphabet == "dna" else data.alphabet
+    sizes = f"{data.n_taxa:,} taxa, {data.n_sites:,} sites, {data.n_patterns:,} patterns"
+    return f"{result.name}: {alphabet}, {sizes}\n"
+
+
+def _print_ranking(result: DatasetResult, by: str, top: int) -> None:
+    rows = result.rows("model_fits", by)
+    others = [name for name in SCORED_CRITERIA if name in result.selections and name != by]
+    table = []
+    for place, row in enumerate(rows, start=1):
+        chosen_by = [c for c, s in result.selections.items() if s.selected_model == row["model"]]
+        if chosen_by or not top or place <= top:
+            table.append(
+                [
+                    place,
+                    *(row[name] for name in ("model", "log_likelihood", "n_parameters", by)),
+                    row[f"{by}_delta"],
+                    row[f"{by}_weight"],
+                    "*" if row[f"{by}_in_95_set"] else "",
+                    *(row[name if name == "dt" else f"{name}_delta"] for name in others),
+                    " ".join(_SPELLINGS[name] for name in chosen_by),
+                ]
+            )
+    beside = ["DT risk" if name == "dt" else f"d{_SPELLINGS[name]}" for name in others]
+    columns = ["rank", "model", "lnL", "K", _SPELLINGS[by], "delta", "weight", "95%", *beside]
+    digits = dict.fromkeys(columns, 2) | {"lnL": 3, "weight": 3, "DT": 5, "DT risk": 5}
+    print_table([*columns, "chosen by"], table, digits | {"delta": 5} if by == "dt" else digits)
+    if len(table) < len(rows):
+        show(f"{len(rows) - len(table)} more models; --top 0 shows all.")
+
+
+def _print_choices(result: DatasetResult) -> None:
+    fitted = {fit.model: fit.fitted_model for fit in result.fit_set.fits}
+    table = [
+        [_SPELLINGS[name], each.selected_model, each.weight, each.n_in_95_set]
+        for name, each in result.selections.items()
+        if each.selected_model
+    ]
+    if table:
+        print_table(["criterion", "choice", "weight", "models in 95% set"], table, {"weight": 3})
+        show()
+    for model in dict.fromkeys(str(row[1]) for row in table):
+        show(f"{model} = {fitted[model]}")
+
+
+def _print_choices_by_alignment(results: Results) -> None:
+    criteria = list(dict.fromkeys(name for each in results.datasets for name in each.selections))
+    table = [
+        [each.name, *(each.selections[name].selected_model for name in criteria)]
+        for each in results.datasets
+    ]
+    print_table(["alignment", *(_SPELLINGS[name] for name in criteria)], table)

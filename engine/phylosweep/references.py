@@ -1,0 +1,61 @@
+"""Trees and matrices that settings refer to."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from phylosweep.formats.matrices import read_matrix
+from phylosweep.formats.trees import parse_tree, read_tree
+from phylosweep.keys import content_key
+from phylosweep_core.errors import PhylosweepError, suggestion
+from phylosweep_core.models.matrix import Matrix
+from phylosweep_core.models.model import Model
+from phylosweep_core.models.strings import parse_model
+from phylosweep_core.trees.topology import canonical, on_taxa
+from phylosweep_core.trees.tree import Tree
+
+
+def given_tree(text: str, folder: Path, keywords: Collection[str], needs_lengths: bool) -> Tree:
+    """The tree in a file or in Newick text, drawn the same way however it was written."""
+    if text.lstrip().startswith("("):
+        source, tree = "the tree", parse_tree(text, "the tree")
+    elif keywords and not set(text) & set("./") and not (folder / text).exists():
+        raise PhylosweepError(
+            f'"{text}" is not a tree file or method. {suggestion(text, keywords)}'
+        )
+    else:
+        source, tree = str(folder / text), read_tree(folder / text)
+    tree = canonical(on_taxa(tree, sorted(tree.taxa), source))
+    if needs_lengths and not (np.isfinite(tree.branch_lengths) & (tree.branch_lengths >= 0)).all():
+        raise PhylosweepError(
+            f"{source} has missing or negative branch lengths. Give every branch a length."
+        )
+    return tree
+
+
+def own_matrices(paths: Iterable[str], folder: Path) -> dict[str, Matrix]:
+    """The user's matrices. Each goes by its file's name, which IQ-TREE accepts as a model too."""
+    matrices: dict[str, Matrix] = {}
+    for path in (folder / each for each in paths):
+        if set(path.name) & set("+,{}") or path.name in matrices or _is_model(path.name):
+            raise PhylosweepError(
+                f"{path}: a matrix needs a name of its own, without + , {{ or }}. Rename the file."
+            )
+        matrices[path.name] = replace(read_matrix(path), name=path.name)
+    return matrices
+
+
+def matrix_keys(models: Iterable[Model], own: Collection[str]) -> dict[str, str]:
+    """What identifies the user's matrices among these models, since their names do not."""
+    used = {model.matrix.name: model.matrix for model in models if model.matrix.name in own}
+    return {name: content_key(m.exchangeabilities, m.frequencies) for name, m in used.items()}
+
+
+def _is_model(name: str) -> bool:
+    try:
+        parse_model(name)
+    except PhylosweepError:
+        return False
+    return True

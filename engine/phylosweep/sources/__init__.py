@@ -1,0 +1,1 @@
+"""Where datasets come from: simulation or files."""

@@ -1,0 +1,76 @@
+"""What every data source provides."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+from phylosweep_core.alignments.alignment import Alignment
+from phylosweep_core.alignments.patterns import SitePatterns, site_patterns
+from phylosweep_core.models.model import Model
+from phylosweep_core.trees.tree import Tree
+from phylosweep_store.records import DatasetRecord, checksum
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    label: str
+    """How messages refer to it."""
+    alignment: Alignment
+    """With its rows in order of name."""
+    provenance: Mapping[str, Any]
+    """The fields of its record that only the source knows."""
+    true_tree: Tree | None = None
+
+    @cached_property
+    def patterns(self) -> SitePatterns:
+        return site_patterns(self.alignment)
+
+    @cached_property
+    def record(self) -> DatasetRecord:
+        alignment = self.alignment
+        return DatasetRecord(
+            checksum=checksum("\n".join([*alignment.taxa, *alignment.sequences()]).encode()),
+            alphabet=alignment.alphabet.name,
+            n_taxa=alignment.n_taxa,
+            n_sites=alignment.n_sites,
+            n_patterns=self.patterns.n_patterns,
+            **self.provenance,
+        )
+
+
+class Recipe(Protocol):
+    """All that a worker needs to make one dataset, with no access to the user's disk."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def replicate(self) -> int: ...
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def true_model(self) -> Model | None: ...
+
+    def packed(self) -> "Recipe":
+        """The recipe with any file's content in it. Until then it is cheap to make."""
+
+    def load(self) -> Dataset: ...
+
+
+class Source(Protocol):
+    @property
+    def key(self) -> str:
+        """Identifies the settings, apart from the number of replicates and the list of files."""
+
+    @property
+    def files(self) -> Mapping[str, str]:
+        """The checksum of each input file by dataset name; empty if the data are simulated."""
+
+    @property
+    def alphabet(self) -> str | None:
+        """None if it may differ among the datasets."""
+
+    def recipes(self, replicates: int) -> Iterator[Recipe]: ...

@@ -1,0 +1,95 @@
+"""Datasets that are simulated. Only their settings and seed are stored, since these remake them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from phylosweep.keys import content_key, random_stream
+from phylosweep.sources.dataset import Dataset
+from phylosweep.sources.draws import Draw
+from phylosweep.sources.simulation import Simulation
+from phylosweep_core.models.model import Model
+from phylosweep_core.trees.newick import newick
+from phylosweep_store.records import ParameterValues
+
+
+@dataclass(frozen=True)
+class SimulatedRecipe:
+    simulation: Simulation
+    seed: int
+    replicate: int
+
+    @property
+    def name(self) -> str:
+        return f"replicate {self.replicate}"
+
+    @cached_property
+    def key(self) -> str:
+        return content_key(self.simulation.settings, self.seed, self.replicate)
+
+    @property
+    def true_model(self) -> Model | None:
+        """None for codons, whose process is no model of single sites."""
+        return self.simulation.model.family if self.simulation.omega is None else None
+
+    def packed(self) -> "SimulatedRecipe":
+        return self
+
+    def load(self) -> Dataset:
+        simulation, model = self.simulation, self.simulation.model
+        alignment, tree = simulation.run(self.seed, self.replicate)
+        provenance = {
+            "key": self.key,
+            "source": simulation.settings,
+            "seed": self.seed,
+            "replicate": self.replicate,
+            "true_tree": newick(tree),
+            "true_model": model.family.name,
+            "generating_model": model.name,
+            "truth": ParameterValues.of(model.parameters(), tree),
+        }
+        if simulation.omega is not None:
+            provenance |= {
+                "true_model": f"GY94 x {model.family}",
+                "generating_model": f"GY94{{{simulation.omega:g}}} x {model}",
+                "truth": ParameterValues(tree_length=tree.branch_lengths.sum()),
+            }
+        return Dataset("the simulated data", alignment.sorted_by_taxon(), provenance, tree)
+
+
+class SimulatedSource:
+    files: Mapping[str, str] = {}
+
+    def __init__(
+        self,
+        table: Mapping[str, Any],
+        resolve: Callable[[Mapping[str, Any]], Simulation],
+        seed: int,
+    ) -> None:
+        """`resolve` checks a table of settings in which every value is fixed."""
+        self._table, self._resolve, self._seed = table, resolve, seed
+        self._draws = {
+            name: Draw.of(name, value)
+            for name, value in sorted(table.items())
+            if isinstance(value, dict)
+        }
+        firsts = {name: draw.extremes()[0] for name, draw in self._draws.items()}
+        self._extremes = [resolve({**table, **firsts})] + [
+            resolve({**table, **firsts, name: value})
+            for name, draw in self._draws.items()
+            for value in draw.extremes()[1:]
+        ]
+        draws = {name: (draw.distribution, draw.values) for name, draw in self._draws.items()}
+        self.key = content_key([each.settings for each in self._extremes], draws, seed)
+        alphabets = {each.model.alphabet.name for each in self._extremes}
+        self.alphabet = alphabets.pop() if len(alphabets) == 1 else None
+
+    def recipes(self, replicates: int) -> Iterator[SimulatedRecipe]:
+        for replicate in range(1, replicates + 1):
+            simulation = self._extremes[0]
+            if self._draws:
+                rng = random_stream("settings", self.key, replicate)
+                drawn = {name: draw.sample(rng) for name, draw in self._draws.items()}
+                simulation = self._resolve({**self._table, **drawn})
+            yield SimulatedRecipe(simulation, self._seed, replicate)

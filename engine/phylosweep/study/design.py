@@ -1,0 +1,92 @@
+"""A study after checking: its conditions, each with a source of data and its analyses."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from phylosweep.analyses.analysis import Analysis
+from phylosweep.keys import content_key
+from phylosweep.sources.dataset import Source
+from phylosweep_core.errors import PhylosweepError, suggestion
+from phylosweep_store.plans import AnalysisPlan, ConditionPlan, StudyPlan
+
+Filters = Mapping[str, Collection[str]]
+"""The levels to keep of each factor."""
+
+
+def level_label(value: object) -> str:
+    """How a factor's value is written in results and filters."""
+    if isinstance(value, list):
+        return ",".join(map(level_label, value))
+    return value if isinstance(value, str) else json.dumps(value, default=str)
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    label: str
+    factors: Mapping[str, str]
+    source: Source
+    analyses: Mapping[str, Analysis]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    name: str
+    description: str = ""
+    seed: int | None = None
+    replicates: int = 1
+    definition: str = ""
+    """The text of the study file."""
+    conditions: tuple[Condition, ...]
+
+    def n_datasets(self, condition: Condition) -> int:
+        return len(condition.source.files) or self.replicates
+
+    def matching(self, only: Filters) -> tuple[Condition, ...]:
+        """The conditions in which each of these factors has one of the given levels."""
+        factors = self.conditions[0].factors
+        for factor, wanted in only.items():
+            if factor not in factors:
+                hint = suggestion(factor, factors) if factors else "It has no factors."
+                raise PhylosweepError(f'The study has no factor "{factor}". {hint}')
+            levels = dict.fromkeys(each.factors[factor] for each in self.conditions)
+            for level in wanted:
+                if level not in levels:
+                    raise PhylosweepError(
+                        f'The factor "{factor}" has no level "{level}". {suggestion(level, levels)}'
+                    )
+        return tuple(
+            condition
+            for condition in self.conditions
+            if all(condition.factors[factor] in wanted for factor, wanted in only.items())
+        )
+
+    def analysis_plan(self, condition: Condition, name: str) -> AnalysisPlan:
+        analysis = condition.analyses[name]
+        return AnalysisPlan(
+            name=name,
+            kind=analysis.kind,
+            key=content_key(condition.source.key, analysis.kind, analysis.settings),
+            settings=analysis.settings,
+            n_tasks=self.n_datasets(condition),
+            criteria=analysis.criterion_keys,
+            files=condition.source.files,
+        )
+
+    def plan(self) -> StudyPlan:
+        """The study as the store knows it."""
+        conditions = tuple(
+            ConditionPlan(
+                label=each.label,
+                factors=each.factors,
+                analyses=tuple(self.analysis_plan(each, name) for name in each.analyses),
+            )
+            for each in self.conditions
+        )
+        return StudyPlan(
+            name=self.name,
+            description=self.description,
+            seed=self.seed,
+            definition=self.definition,
+            conditions=conditions,
+        )

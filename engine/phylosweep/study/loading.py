@@ -1,0 +1,153 @@
+"""From a study file to a `Study`. Every condition is checked before any work starts."""
+
+import json
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from annotated_types import Ge, Interval, MinLen
+
+from phylosweep.analyses.analysis import Analysis
+from phylosweep.analyses.select_settings import SelectSettings
+from phylosweep.formats.files import read_text
+from phylosweep.sources.dataset import Source
+from phylosweep.sources.files import FileSettings
+from phylosweep.sources.simulated import SimulatedSource
+from phylosweep.sources.simulation import SimulationSettings
+from phylosweep.study.design import Condition, Study
+from phylosweep.study.factors import Changes, crossed, read_factors
+from phylosweep.study.presets import study_path
+from phylosweep.study.validation import located, setting_names, validated
+from phylosweep_core.errors import PhylosweepError, suggestion
+
+SOURCES = {"simulated": SimulationSettings, "files": FileSettings}
+ANALYSES = {"select": SelectSettings}
+MAX_REPLICATES = 10_000_000
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    name: Annotated[str, MinLen(1)]
+    data: dict[str, Any]
+    analyses: Annotated[dict[str, dict[str, Any]], MinLen(1)]
+    description: str = ""
+    seed: Annotated[int, Ge(0)] = 1
+    replicates: Annotated[int, Interval(ge=1, le=MAX_REPLICATES)] = 1
+    factors: dict[str, Any] = field(default_factory=dict)
+
+
+def load_study(
+    study: str | Path, overrides: Mapping[str, Any] | None = None, alignments: Sequence[str] = ()
+) -> Study:
+    """`overrides` replace top-level settings, and `alignments` replace the data."""
+    path = study_path(study)
+    text = read_text(path)
+    with located(str(study)):
+        try:
+            table = tomllib.loads(text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise PhylosweepError(_toml_problem(error, text)) from None
+        file = validated(StudyFile, table | dict(overrides or {}))
+        conditions = _Expansion(file, path.parent, alignments).conditions()
+        has_files = bool(conditions[0].source.files)
+        if has_files and file.replicates > 1 and not alignments:
+            raise PhylosweepError(
+                "Files have no replicates: each is analysed once. Remove the number."
+            )
+    return Study(
+        name=file.name,
+        description=file.description,
+        seed=file.seed,
+        replicates=1 if has_files else file.replicates,
+        definition=text,
+        conditions=conditions,
+    )
+
+
+def _toml_problem(error: Exception, text: str) -> str:
+    if isinstance(error, RecursionError):
+        return "lists or tables are nested too deeply."
+    hint = "Text needs straight quotes, and numbers a leading digit."
+    if "\\" in text:
+        hint += " Write paths with / or in 'single quotes'."
+    return f"this is not valid TOML: {error}. {hint}"
+
+
+class _Expansion:
+    """Resolves each distinct table of settings once, however many conditions share it."""
+
+    def __init__(self, file: StudyFile, folder: Path, alignments: Sequence[str]) -> None:
+        self._file, self._folder = file, folder
+        self._tables = {"data": dict(file.data)} | {k: dict(v) for k, v in file.analyses.items()}
+        self._classes: dict[str, Any] = {}
+        if "data" in file.analyses:
+            raise PhylosweepError('An analysis cannot be named "data". Rename it.')
+        with located("[data]"):
+            default = "files" if "files" in file.data else "simulated"
+            self._classes["data"] = _kind(self._tables["data"].pop("source", default), SOURCES)
+        for name in file.analyses:
+            with located(f"[analyses.{name}]"):
+                self._classes[name] = _kind(self._tables[name].pop("kind", name), ANALYSES)
+        self._replacement = FileSettings(tuple(alignments)).resolve(Path()) if alignments else None
+        self._resolved: dict[str, Any] = {}
+
+    def conditions(self) -> tuple[Condition, ...]:
+        with located("[factors]"):
+            sections = {name: setting_names(each) for name, each in self._classes.items()}
+            factors = read_factors(self._file.factors, sections)
+            if self._replacement:
+                factors = {
+                    name: levels
+                    for name, levels in factors.items()
+                    if any(section != "data" for level in levels for section, _ in level.changes)
+                }
+            combinations = list(crossed(factors))
+        return tuple(self._condition(*combination) for combination in combinations)
+
+    def _condition(self, levels: dict[str, str], changes: Changes) -> Condition:
+        label = ", ".join(f"{factor}={level}" for factor, level in levels.items())
+        where = f" where {label}" if label else ""
+        tables = {name: dict(table) for name, table in self._tables.items()}
+        for (section, setting), value in changes.items():
+            tables[section][setting] = value
+        with located(f"[data]{where}"):
+            source = self._replacement or self._source(tables["data"])
+        analyses = {}
+        for name in self._file.analyses:
+            with located(f"[analyses.{name}]{where}"):
+                analyses[name] = self._analysis(name, tables[name], source)
+        return Condition(label or "all", levels, source, analyses)
+
+    def _source(self, table: dict[str, Any]) -> Source:
+        settings, folder = self._classes["data"], self._folder
+        if (key := json.dumps(table, default=str)) not in self._resolved:
+            self._resolved[key] = (
+                SimulatedSource(
+                    table, lambda t: validated(settings, t).resolve(folder), self._file.seed
+                )
+                if settings is SimulationSettings
+                else validated(settings, table).resolve(folder)
+            )
+        source: Source = self._resolved[key]
+        return source
+
+    def _analysis(self, name: str, table: dict[str, Any], source: Source) -> Analysis:
+        if table.get("tree") == "true" and source.files:
+            raise PhylosweepError("Only simulated data have a true tree. Use bionj, nj or a file.")
+        if (key := json.dumps([name, table, source.alphabet], default=str)) not in self._resolved:
+            settings = validated(self._classes[name], table)
+            self._resolved[key] = settings.resolve(self._folder, source.alphabet)
+        analysis: Analysis = self._resolved[key]
+        return analysis
+
+
+def _kind(name: object, kinds: Mapping[str, type]) -> type:
+    if not isinstance(name, str) or name not in kinds:
+        key = "source" if kinds is SOURCES else "kind"
+        raise PhylosweepError(
+            f'"{name}" is not a known {key}. {suggestion(str(name), kinds)} '
+            f'Name it with {key} = "...".'
+        )
+    return kinds[name]

@@ -1,0 +1,151 @@
+"""Run a study into a store, computing only what the store lacks."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from phylosweep.study.design import Condition, Study
+from phylosweep.sweep.planning import pending_work, slots_of
+from phylosweep.sweep.progress import progress
+from phylosweep.sweep.tasks import Outcome, Report, Work
+from phylosweep.sweep.workers import Workers
+from phylosweep_store import reads, runs
+from phylosweep_store.database import Store
+from phylosweep_store.plans import Registration
+from phylosweep_store.records import TaskFailure
+from phylosweep_store.studies import register_study
+from phylosweep_store.writes import write_tasks
+
+log = logging.getLogger("phylosweep")
+
+
+@dataclass
+class RunSummary:
+    """A task is one analysis of one dataset."""
+
+    study: str
+    n_conditions: int
+    n_tasks: int
+    n_already_done: int = 0
+    n_computed: int = 0
+    n_rescored: int = 0
+    """Of the computed tasks, those that needed no new fit."""
+    n_unconverged: int = 0
+    """Of the computed tasks, those with a fit that did not converge."""
+    failures: Counter[str] = field(default_factory=Counter)
+    """The number of tasks that failed for each reason."""
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    """Spent on the tasks themselves, over all workers."""
+
+    @property
+    def n_failed(self) -> int:
+        return self.failures.total()
+
+    def add(self, outcome: Outcome) -> None:
+        if isinstance(outcome, TaskFailure):
+            self.failures[outcome.reason] += 1
+            return
+        self.n_computed += 1
+        self.n_unconverged += (
+            any(not f.converged for f in outcome.fit_set.fits) if outcome.fit_set else 0
+        )
+
+
+def run_study(
+    study: Study,
+    conditions: Sequence[Condition],
+    store: Store,
+    workers: Workers,
+    show_progress: bool,
+) -> RunSummary:
+    """Run some of a study's conditions. Results are stored as they arrive; failures are retried."""
+    started = time.monotonic()
+    registration = register(store, study)
+    done = {
+        (condition.label, name): _done(store, registration, study, condition, name)
+        for condition in conditions
+        for name in condition.analyses
+    }
+    slots = slots_of(study, conditions, registration.analysis_ids, done)
+    summary = outline(study, conditions)
+    n_pending = sum(slot.n_pending for slot in slots)
+    summary.n_already_done = summary.n_tasks - n_pending
+    if not n_pending:
+        return summary
+    work = _with_stored_fits(store, pending_work(slots, study.replicates), summary)
+    with (
+        recording(store, registration, study, workers.count) as record,
+        progress(study.name, n_pending, show_progress) as advance,
+    ):
+        for report in workers.run(work, n_pending):
+            record(report)
+            summary.cpu_seconds += report.cpu_seconds
+            for outcome in report.outcomes:
+                summary.add(outcome)
+            advance(len(report.outcomes))
+    summary.seconds = time.monotonic() - started
+    return summary
+
+
+def outline(study: Study, conditions: Sequence[Condition]) -> RunSummary:
+    n_tasks = sum(study.n_datasets(each) * len(each.analyses) for each in conditions)
+    return RunSummary(study.name, len(conditions), n_tasks)
+
+
+def register(store: Store, study: Study, accumulate: bool = False) -> Registration:
+    registration = register_study(store, study.plan(), accumulate=accumulate)
+    if registration.archive:
+        log.warning(
+            'The results of %s earlier task(s) no longer belong to "%s" (%s). They are kept as the '
+            'study "%s".',
+            f"{sum(each.n_tasks for each in registration.archived):,}",
+            study.name,
+            "; ".join(dict.fromkeys(each.reason for each in registration.archived)),
+            registration.archive,
+        )
+    return registration
+
+
+@contextmanager
+def recording(
+    store: Store, registration: Registration, study: Study, n_workers: int
+) -> Iterator[Callable[[Report], None]]:
+    """One run in the store's provenance. Gives the function that writes a report."""
+    run_id = runs.start_run(
+        store, registration.study_id, definition=study.definition, workers=n_workers
+    )
+    cpu_seconds = 0.0
+
+    def record(report: Report) -> None:
+        nonlocal cpu_seconds
+        write_tasks(store, report.outcomes, run_id)
+        cpu_seconds += report.cpu_seconds
+
+    try:
+        yield record
+    finally:
+        runs.finish_run(store, run_id, cpu_seconds)
+
+
+def _done(
+    store: Store, registration: Registration, study: Study, condition: Condition, name: str
+) -> set[tuple[str, int]]:
+    criteria_hash = study.analysis_plan(condition, name).criteria_hash
+    tasks = reads.done_tasks(store, registration.analysis_ids[condition.label, name])
+    return {key for key, task in tasks.items() if task.criteria_hash == criteria_hash}
+
+
+def _with_stored_fits(store: Store, work: Iterator[Work], summary: RunSummary) -> Iterator[Work]:
+    while chunk := list(islice(work, 16)):
+        found = reads.stored_fits(store, {job.fit_key for each in chunk for job in each.jobs})
+        for each in chunk:
+            keys = [job.fit_key for job in each.jobs if job.fit_key in found]
+            summary.n_rescored += len(keys)
+            yield replace(
+                each, stored={key: (found[key].dataset, found[key].fit_set) for key in keys}
+            )
