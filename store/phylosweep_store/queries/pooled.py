@@ -21,14 +21,29 @@ from phylosweep_store.queries.scope import Filters, Scope, grouped_by_level, sco
 from phylosweep_store.schema.views.per_task import CAVEAT_COUNTS, CAVEATS
 
 _PAIR = ["criterion_a", "criterion_b"]
+_ACCURACY = {"accuracy": "CAST(correct AS INTEGER)"}
 
 
 def accuracy(
     store: Store, study: str, filters: Filters | None = None, by: str | None = None
 ) -> pd.DataFrame:
     """`criterion`, `n`, `accuracy`, `mcse`. Without a true model, n is 0 and the rest NaN."""
-    measure = {"accuracy": "CAST(correct AS INTEGER)"}
-    rows = _pooled(store, study, filters, by, "task_selections", ["criterion"], measure)
+    rows = _pooled(store, study, filters, by, "task_selections", ["criterion"], _ACCURACY)
+    return _single(rows, "accuracy")
+
+
+def recoveries(
+    store: Store, study: str, filters: Filters | None = None, by: str | None = None
+) -> pd.DataFrame:
+    """`accuracy` for each `true_category`: the true model's rate variation, such as "+I+G"."""
+    view = """(
+        SELECT *, CASE WHEN true_model LIKE '%+I+G%' THEN '+I+G'
+                       WHEN true_model LIKE '%+G%' THEN '+G'
+                       WHEN true_model LIKE '%+I' THEN '+I'
+                       ELSE 'none' END AS true_category
+        FROM task_selections WHERE true_model IS NOT NULL
+    )"""
+    rows = _pooled(store, study, filters, by, view, ["criterion", "true_category"], _ACCURACY)
     return _single(rows, "accuracy")
 
 

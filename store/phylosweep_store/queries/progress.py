@@ -4,11 +4,13 @@ import pandas as pd
 
 from phylosweep_store.database import Store
 from phylosweep_store.queries.frames import frame
-from phylosweep_store.queries.scope import require_study
+from phylosweep_store.queries.scope import Filters, require_study, scope
 
 
 def studies(store: Store, study: str | None = None) -> pd.DataFrame:
     """A row for each study, archives included, with its tasks and the cost of its runs."""
+    if study is not None:
+        require_study(store, study)
     query = f"""
         SELECT s.name AS study, s.description, s.archived,
                count(DISTINCT p.condition) AS conditions,
@@ -19,27 +21,44 @@ def studies(store: Store, study: str | None = None) -> pd.DataFrame:
                (SELECT max(started_at) FROM runs WHERE study_id = s.id) AS last_run
         FROM studies s
         LEFT JOIN study_progress p ON p.study = s.name
-        {_only(store, study, "s.name")}
+        {"" if study is None else "WHERE s.name = :study"}
         GROUP BY s.id
         ORDER BY s.name
     """
     return frame(store, query, {"study": study}).astype({"archived": bool})
 
 
-def failures(store: Store, study: str | None = None) -> pd.DataFrame:
+def task_counts(store: Store, study: str, filters: Filters | None = None) -> dict[str, int]:
+    """`planned`, `done`, `failed`, `pending` and `unconverged` tasks.
+
+    The last are those in which some criterion's choice rests on a fit that did not converge.
+    """
+    covered = scope(store, study, filters)
+    states = ("planned", "done", "failed", "pending")
+    query = f"""
+        SELECT {", ".join(f"coalesce(sum({state}), 0) AS {state}" for state in states)}, (
+            SELECT count(*) FROM (
+                SELECT DISTINCT analysis_id, dataset, replicate FROM task_selections t
+                WHERE {covered.where} AND NOT converged
+            ) tasks
+        ) AS unconverged
+        FROM study_progress t
+        WHERE {covered.where}
+    """
+    counts = frame(store, query, covered.parameters).iloc[0]
+    return {str(state): int(count) for state, count in counts.items()}
+
+
+def failures(
+    store: Store, study: str | None = None, filters: Filters | None = None
+) -> pd.DataFrame:
     """A row for each reason, the commonest first, with one dataset that it befell."""
+    covered = None if study is None else scope(store, study, filters)
     query = f"""
         SELECT study, reason, count(*) AS n_tasks, min(dataset) AS example
-        FROM task_failures
-        {_only(store, study, "study")}
+        FROM task_failures t
+        {f"WHERE {covered.where}" if covered else ""}
         GROUP BY study, reason
         ORDER BY study, n_tasks DESC, reason
     """
-    return frame(store, query, {"study": study})
-
-
-def _only(store: Store, study: str | None, column: str) -> str:
-    if study is None:
-        return ""
-    require_study(store, study)
-    return f"WHERE {column} = :study"
+    return frame(store, query, covered.parameters if covered else None)
