@@ -1,0 +1,42 @@
+"""The elements that sections share. Titles and captions are Markdown, so never users' text."""
+
+import altair as alt
+import streamlit as st
+
+from phylosweep_dashboard.part import Part
+
+
+def heading(title: str) -> None:
+    st.subheader(title, anchor=False, divider="gray")
+
+
+def topic(title: str, caption: str) -> None:
+    with st.container(gap="xxsmall"):
+        st.markdown(f"**{title}**")
+        st.caption(caption)
+
+
+def draw(chart: alt.LayerChart | alt.FacetChart, name: str) -> None:
+    """A facet chart has a width of its own; the others fill their column."""
+    chart = chart.properties(name=name)
+    if isinstance(chart, alt.FacetChart):
+        st.altair_chart(chart, width="content")
+    else:
+        fitted = chart.properties(autosize=alt.AutoSizeParams(type="fit-x", contains="padding"))
+        st.altair_chart(fitted, width="stretch")
+
+
+def choose_factor(part: Part, key: str, *, optional: bool = False) -> str | None:
+    """A picker of the factors that vary, if there are any. The address holds it as `key`."""
+    if not part.factors:
+        return None
+    return st.selectbox(
+        "Factor",
+        list(part.factors),
+        index=None if optional else 0,
+        placeholder="Split by a factor",
+        label_visibility="collapsed",
+        key=key,
+        bind="query-params",
+        width=260,
+    )

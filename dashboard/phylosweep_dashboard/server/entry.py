@@ -1,0 +1,18 @@
+"""The script that Streamlit runs at every interaction. `$PHYLOSWEEP_DB` names the store."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from phylosweep_core.errors import PhylosweepError
+
+PAGES = Path(__file__).parents[1] / "pages"
+
+st.set_page_config(page_title="phylosweep", layout="wide")
+st.html("<style>.stMainBlockContainer { padding: 3rem 2.5rem 5rem; max-width: 80rem }</style>")
+page = st.navigation([st.Page(PAGES / "agreement.py", title="Agreement")])
+try:
+    page.run()
+except PhylosweepError as error:
+    st.error("The store cannot be read.")
+    st.text(str(error))
