@@ -26,15 +26,13 @@ def draw(chart: alt.LayerChart | alt.FacetChart, name: str) -> None:
         st.altair_chart(fitted, width="stretch")
 
 
-def choose_factor(part: Part, key: str, *, optional: bool = False) -> str | None:
+def choose_factor(part: Part, key: str) -> str | None:
     """A picker of the factors that vary, if there are any. The address holds it as `key`."""
     if not part.factors:
         return None
     return st.selectbox(
         "Factor",
         list(part.factors),
-        index=None if optional else 0,
-        placeholder="Split by a factor",
         label_visibility="collapsed",
         key=key,
         bind="query-params",

@@ -93,7 +93,8 @@ def test_a_simulated_study_shows_what_sql_finds(sweep, visit):
         a, b = NAMES[a], NAMES[b]
         for cell in (cells.loc[a, b], cells.loc[b, a]):
             assert (cell["rate"], cell["size"]) == (f"{same:.0%}", f"n = {n}")
-        assert gains[f"{a} over {b}" if gain >= 0 else f"{b} over {a}"] == pytest.approx(abs(gain))
+        pair = " minus ".join((a, b) if gain >= 0 else (b, a))
+        assert gains[pair] == pytest.approx(abs(gain))
     query = f"SELECT 1.0 * sum(n_datasets) / sum(n) FROM criterion_concordance {where}"
     shares = [share for (share,) in values(store, f"{query} GROUP BY n_models")]
     assert list(drawn(page, "concordance").value) == pytest.approx(shares)

@@ -39,9 +39,11 @@ def differences(paired: pd.DataFrame, criteria: Criteria) -> alt.LayerChart:
         difference=paired["difference"].abs(),
     )
     rows = criteria.dress(intervals.of_difference(rows))
-    rows = rows.assign(label=rows["name"] + " over " + rows["other"], value=rows["difference"])
+    rows = rows.assign(label=rows["name"] + " minus " + rows["other"], value=rows["difference"])
     rows = rows.sort_values("value", ascending=False, kind="stable")
-    return dots(rows, Measure("Gain in accuracy, percentage points", limits=None), mark_zero=True)
+    return dots(
+        rows, Measure("Difference in accuracy, percentage points", limits=None), mark_zero=True
+    )
 
 
 def wrong_choices(verdicts: pd.DataFrame, criteria: Criteria) -> alt.FacetChart:

@@ -67,11 +67,11 @@ def panels(
         labelFontWeight=600,
         labelAnchor="start",
         labelColor="currentColor",
-        labelLimit=width + margin - _GAP,
+        labelLimit=width + margin - 6,
     )
     panel = alt.LayerChart(layer=layers, data=rows, width=width, height=alt.Step(21 + 5 * written))
     facet = alt.Facet("panel:N", sort=order, title=None, header=header)
-    return panel.facet(facet, columns=across, spacing=_GAP)
+    return panel.facet(facet, columns=across, spacing=_GAP + 16 * written)
 
 
 def _text_width(texts: "pd.Series[str]") -> int:

@@ -20,8 +20,8 @@ def show(part: Part) -> None:
         "With 95% intervals. Fits are means and CPU time saved is a median. Loss is the mean rise "
         "in the criterion, per taxon per site, on the datasets where the two chose differently."
     )
-    if by := choose_factor(part, "heuristic_by", optional=True):
-        rows = _compared(part, by)
+    if by := choose_factor(part, "heuristic_by"):
+        rows = pd.concat([rows.assign(level="All levels"), _compared(part, by)], ignore_index=True)
     st.dataframe(_table(rows), hide_index=True, key="heuristic")
 
 
@@ -48,6 +48,6 @@ def _table(rows: pd.DataFrame) -> pd.DataFrame:
         "Same model": written("same_model", figures.percent_spec(rows["n"]), "%"),
         "Fits made": [f"{made} of {possible:.3g}" for made, possible in fits],
         "Time saved": written("saved", "z.0f", "%"),
-        "Loss": [f"{loss}, n = {n:,}" if loss else "" for loss, n in losses],
+        "Loss": [f"{loss}, n = {n:,}" if n else "never differed" for loss, n in losses],
     }
     return pd.DataFrame({title: cells for title, cells in columns.items() if cells is not None})
