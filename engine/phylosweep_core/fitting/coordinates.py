@@ -23,7 +23,10 @@ from phylosweep_core.likelihood.single_matrix import Derivatives
 from phylosweep_core.models.model import Model
 from phylosweep_core.models.parameters import Parameters
 
-MIN_BRANCH_LENGTH, MAX_BRANCH_LENGTH = 1e-6, 10.0
+MIN_BRANCH_LENGTH = 1e-6
+MAX_BRANCH_LENGTH = {"dna": 10.0, "protein": 20.0}
+"""Twenty states saturate more slowly than four: real proteins have estimates just above 10."""
+
 MIN_SHAPE = 0.02
 MAX_P_INV = 1 - 1e-6
 GAMMA, P_INV = -2, -1
@@ -61,7 +64,7 @@ class Coordinates:
         self._length_offset = 1 / patterns.weights.sum()
         self._branch_limits = np.full((3, n_branches), 0.25)
         self._branch_limits[:2] = self.of_lengths(
-            np.array([[MIN_BRANCH_LENGTH], [MAX_BRANCH_LENGTH]])
+            np.array([[MIN_BRANCH_LENGTH], [MAX_BRANCH_LENGTH[patterns.alphabet.name]]])
             if fixed_lengths is None
             else np.maximum(fixed_lengths, MIN_BRANCH_LENGTH)
         )

@@ -57,6 +57,11 @@ class Fitter:
         """No fit scores below that of a model nested in it."""
         for model in sorted(models, key=_fitting_order):
             self._summit(model)
+        for group in self._groups.values():
+            # A rival top that one model has found may be the summit of another fitted before it.
+            if any(math.isfinite(survey.rival_drop) for survey in group.surveys.values()):
+                for model in group.summits:
+                    self._survey_if_needed(model, group)
         self._enforce_nesting()
         return [self._result(model) for model in models]
 
@@ -80,11 +85,17 @@ class Fitter:
             ):
                 start = surface.evaluate(point.coordinates)
                 summit = maximise(surface, subspace, start, group.curvature)
-        if (span := self._ridge_span(model, summit)) and group.needs_survey(summit):
-            group.surveys.append(survey_ridge(surface, subspace, summit, group.curvature, *span))
-            summit = group.surveys[-1].summit
         group.summits[model] = self._summits[model] = summit
-        return summit
+        self._survey_if_needed(model, group)
+        return self._summits[model]
+
+    def _survey_if_needed(self, model: Model, group: Group) -> None:
+        summit = self._summits[model]
+        span = self._ridge_span(model, summit)
+        if span and model not in group.surveys and group.needs_survey(summit):
+            surface, subspace = self._surface(model), self._layout.subspace(model)
+            group.surveys[model] = survey_ridge(surface, subspace, summit, group.curvature, *span)
+            group.summits[model] = self._summits[model] = group.surveys[model].summit
 
     def _cold_start(self, model: Model, surface: ModelSurface, subspace: Subspace) -> Floats:
         """For the first model of a group, which builds on the same matrix with simpler rates."""
@@ -105,7 +116,8 @@ class Fitter:
     ) -> Point:
         """A saturated branch has almost no slope and can hide a better summit at short lengths."""
         longest = self._layout.branch_lengths(summit.coordinates).max()
-        if longest < math.sqrt(model.alphabet.n_states) or not self._n_free_lengths:
+        suspect = max(math.sqrt(model.alphabet.n_states), 1.3 * group.trusted_length)
+        if longest < suspect or not self._n_free_lengths:
             return summit
         plain = model.without_gamma.without_invariable
         if plain == model:
@@ -119,6 +131,9 @@ class Fitter:
         curvature = surface.curvature(start)
         other = maximise(surface, subspace, start, curvature)
         if other.log_likelihood < summit.log_likelihood + _NEGLIGIBLE:
+            # Slow categories give a long branch a real slope, so it may simply be long.
+            if model.gamma and other.log_likelihood > summit.log_likelihood - _NEGLIGIBLE:
+                group.trusted_length = longest
             return summit
         group.curvature = curvature
         return other
@@ -158,7 +173,8 @@ class Fitter:
         curvature = (
             self._groups[model.rate_variation].curvature if near else surface.curvature(start)
         )
-        return maximise(surface, self._layout.subspace(model), start, curvature)
+        summit = maximise(surface, self._layout.subspace(model), start, curvature)
+        return replace(summit, log_likelihood=max(summit.log_likelihood, inner.log_likelihood))
 
     def _surface(self, model: Model) -> ModelSurface:
         return ModelSurface(self._likelihood, self._layout, model)

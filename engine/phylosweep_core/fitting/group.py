@@ -32,7 +32,9 @@ class Group:
 
     curvature: Floats
     summits: dict[Model, Point] = field(default_factory=dict)
-    surveys: list[Survey] = field(default_factory=list)
+    surveys: dict[Model, Survey] = field(default_factory=dict)
+    trusted_length: float = 0.0
+    """The longest branch that a start from short lengths has led back to."""
 
     def warm_start(
         self, model: Model, surface: Surface, subspace: Subspace, fitted: Mapping[Model, Point]
@@ -61,9 +63,14 @@ class Group:
     def needs_survey(self, summit: Point) -> bool:
         if not self.surveys:
             return True
-        surveyed = np.array([survey.summit.coordinates for survey in self.surveys])
-        distances = self._distances(summit.coordinates - surveyed)
-        return not self.surveys[distances.argmin()].covers(float(distances.min()))
+        surveys = list(self.surveys.values())
+        surveyed = np.array([survey.summit.coordinates for survey in surveys])
+        # Empirical matrices differ in ways that the coordinates do not show.
+        gaps = [abs(each.summit.log_likelihood - summit.log_likelihood) for each in surveys]
+        distances = np.maximum(self._distances(summit.coordinates - surveyed), np.divide(gaps, 8))
+        if any(map(Survey.has_rival_for, surveys, distances)):
+            return True
+        return not surveys[distances.argmin()].covers(summit, float(distances.min()))
 
     def _neighbour(
         self, model: Model, fitted: Mapping[Model, Point]

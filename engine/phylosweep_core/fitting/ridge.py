@@ -31,16 +31,20 @@ class Survey:
     rival_drop: float
     """Of the second highest top; infinite if there is none."""
 
-    def covers(self, distance: float) -> bool:
-        """Whether a model whose summit is `distance` log units away can do without its own walk.
+    def has_rival_for(self, distance: float) -> bool:
+        """Whether the second top could be the highest for a model that many log units away."""
+        return self.rival_drop < 0.1 + 1.5 * math.sqrt(distance)
 
-        Two models' ridges differ by about the root of that distance. A walk is needed only if that
-        could lift a known rival, or a shoulder of the ridge, above the summit.
+    def covers(self, other: Point, distance: float) -> bool:
+        """Whether another model's summit, `distance` log units away, can do without its own walk.
+
+        Two models' ridges differ by about the root of that distance. A walk is needed if that could
+        lift a shoulder of the ridge above the summit.
         """
         doubt = math.sqrt(distance)
-        if self.rival_drop < 0.1 + 1.5 * doubt:
-            return False
-        return distance < 10 or self.least_drop > 1 + doubt / 4 or self.greatest_drop < 0.1
+        has_slid = abs(other.coordinates[GAMMA] - self.summit.coordinates[GAMMA]) > 0.15
+        is_steep = self.least_drop > 1 + doubt * (1.5 if has_slid else 0.25)
+        return is_steep or (distance < 10 and not has_slid) or self.greatest_drop < 0.1
 
 
 def survey_ridge(
@@ -59,11 +63,9 @@ def survey_ridge(
             held = subspace.pinned(GAMMA, summit.coordinates[GAMMA] + offset)
             start = surface.evaluate(held.predicted_summit(point, local))
             previous, point = point, maximise(surface, held, start, local, _ROUGH)
-            rising = direction * point.gradient[GAMMA] * spacing > _ROUGH
-            has_risen = point.log_likelihood > previous.log_likelihood + _ROUGH
-            if (rising or has_risen) and not was_rising:
+            if _may_rise(previous, point) and not was_rising:
                 tops.append(maximise(surface, subspace, point, local.copy()))
-            was_rising = rising
+            was_rising = direction * point.gradient[GAMMA] * spacing > _ROUGH
             stations.append(point)
     best = max(tops, key=lambda top: top.log_likelihood)
 
@@ -75,3 +77,15 @@ def survey_ridge(
         ] or [math.inf]
 
     return Survey(best, min(drops(stations)), max(drops(stations)), min(drops(tops)))
+
+
+def _may_rise(near: Point, far: Point) -> bool:
+    """Whether the cubic through two stations' heights and slopes ever rises, or almost levels out."""
+    span = far.coordinates[GAMMA] - near.coordinates[GAMMA]
+    change = far.log_likelihood - near.log_likelihood
+    first, last = span * near.gradient[GAMMA], span * far.gradient[GAMMA]
+    steepest = max(
+        first * (1 - t) * (1 - 3 * t) + last * t * (3 * t - 2) + 6 * change * t * (1 - t)
+        for t in (0.5, 0.75, 1)
+    )
+    return bool(steepest > _ROUGH + min(change, 0) / 2)

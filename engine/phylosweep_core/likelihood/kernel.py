@@ -156,7 +156,7 @@ def _scaled_sites(process: Process, plan: Plan, pruning: Pruning, constant: Floa
     assert log_scales is not None
     shifts = log_scales.max(axis=1)
     # A site that may be invariable needs a scale at which that term stays finite.
-    np.maximum(shifts, -300, shifts, where=_weigh(plan, constant, process.invariable) > 0)
+    np.maximum(shifts, -300, out=shifts, where=_weigh(plan, constant, process.invariable) > 0)
     category_scales = np.exp(log_scales - shifts[:, None])[..., None]
     partials *= category_scales
     constant = constant * np.exp(np.minimum(-shifts, 300))[:, None]

@@ -1,0 +1,119 @@
+"""`select` on a fixed topology against IQ-TREE's ModelFinder: time, quality and memory.
+
+python benchmarks/model_selection.py [--protein] [--seed N] [ALIGNMENT...]
+
+The simulated alignments are always included, and any that are named are added. Nothing else should
+be running. A fresh seed gives alignments that nothing was tuned on.
+"""
+
+import argparse
+import statistics
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from measuring import DNA56, PHYLOSWEEP, iqtree, measure, modelfinder_scores, start_up
+
+import phylosweep
+from phylosweep_core.alignments.patterns import site_patterns
+from phylosweep_core.models.protein import SMS_MATRICES
+from phylosweep_core.models.strings import parse_model
+from phylosweep_core.trees.bionj import bionj
+from phylosweep_core.trees.distances import pairwise_distances
+from phylosweep_core.trees.newick import newick
+from phylosweep_core.trees.random import birth_death_tree
+
+GTR = "GTR{2.675,7.35,6.125,0.225,30.7}+F{0.35,0.22,0.18,0.25}+I{0.25}+G4{0.67}"
+HKY = "HKY{4}+F{0.35,0.15,0.25,0.25}+G4{0.5}"
+SIMULATED = {
+    "dna": [(HKY, 12, 900), ("JC", 30, 1000), (HKY, 30, 1000), (GTR, 30, 1000), (GTR, 100, 8000)],
+    "protein": [("WAG+G4{0.8}", 12, 300), ("LG+I{0.1}+G4{0.8}", 40, 400)],
+}
+MATRICES = [name for name in SMS_MATRICES if name != "AB"]  # IQ-TREE 2.0 lacks AB.
+PROTEIN64 = [m + r for m in MATRICES for r in ("+G4", "+I+G4", "+F+G4", "+F+I+G4")]
+OURS = {
+    "dna": ["--models", "dna56", "--frequencies", "counted"],
+    "protein": ["--models", ",".join(PROTEIN64)],
+}
+THEIRS = {
+    "dna": ["-mset", DNA56, "-mrate", "E,I,G,I+G"],
+    "protein": ["-mset", ",".join(MATRICES), "-mrate", "G,I+G", "-mfreq", "FU,F"],
+}
+
+
+def alignments(alphabet, files, seed):
+    rng = np.random.default_rng(seed)
+    for path in files:
+        yield Path(path).stem, phylosweep.read_alignment(path)
+    for model, n_taxa, n_sites in SIMULATED[alphabet]:
+        tree = newick(birth_death_tree(n_taxa, 0.5, 0.1, 0.1, 1.0, rng))
+        alignment = phylosweep.simulate(tree=tree, model=model, sites=n_sites, seed=seed)
+        yield f"simulated {parse_model(model).family}", alignment
+
+
+def write_inputs(alignment, folder):
+    """With plain names, which both programs read alike."""
+    alignment = replace(alignment, taxa=tuple(f"t{row}" for row in range(alignment.n_taxa)))
+    data, tree = folder / "data.fasta", folder / "data.nwk"
+    data.write_text(phylosweep.format_alignment(alignment, "fasta"))
+    tree.write_text(newick(bionj(pairwise_distances(site_patterns(alignment)), alignment.taxa)))
+    return data, tree
+
+
+def nesting_shortfall(rows):
+    """The most by which any model scores below one nested in it."""
+    fits = [(parse_model(row["model"]), row["log_likelihood"]) for row in rows]
+    return max(inner - outer for a, outer in fits for b, inner in fits if a.contains(b))
+
+
+def compare(alphabet, name, alignment, folder, overhead):
+    data, tree = write_inputs(alignment, folder)
+    small = alignment.codes.size < 100_000
+    select = [*PHYLOSWEEP, "select", data, "--tree", tree, "--workers", 1, "--format", "json"]
+    ours = measure(*select, *OURS[alphabet], repeats=5 if small else 1)
+    theirs = iqtree(data, "-te", tree, "-m", "MF", *THEIRS[alphabet])
+    scores, seconds = modelfinder_scores(theirs.output), ours.cpu_seconds - overhead
+    gaps = [
+        row["log_likelihood"] - scores[row["model"]] for row in ours.rows if row["model"] in scores
+    ]
+    shortfall, ml_cost = nesting_shortfall(ours.rows), "-"
+    if alphabet == "dna":
+        ml = measure(*select, "--models", "dna56", repeats=5 if small else 1)
+        shortfall = max(shortfall, nesting_shortfall(ml.rows))
+        ml_cost = f"{(ml.cpu_seconds - overhead) / seconds:.2f}"
+    print(
+        f"| {name} | {alignment.n_taxa} x {alignment.n_sites:,} | {theirs.cpu_seconds:.2f} "
+        f"| {seconds:.2f} | {theirs.cpu_seconds / seconds:.1f} "
+        f"| {theirs.cpu_seconds / ours.cpu_seconds:.1f} | {ml_cost} "
+        f"| {min(gaps):+.3f} to {max(gaps):+.2f} ({len(gaps)}) | {shortfall:.3f} "
+        f"| {ours.megabytes:.0f} / {theirs.megabytes:.0f} |",
+        flush=True,
+    )
+    return theirs.cpu_seconds / seconds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("files", nargs="*", metavar="ALIGNMENT")
+    parser.add_argument("--protein", action="store_true")
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    alphabet = "protein" if arguments.protein else "dna"
+    with tempfile.TemporaryDirectory() as scratch:
+        overhead = start_up(Path(scratch))
+        print(
+            "| Alignment | Taxa x sites | IQ-TREE, s | Ours, s | Ratio | With start-up "
+            "| ML / counted | lnL less IQ-TREE's (models) | Nesting shortfall | MB, ours / theirs |"
+        )
+        print("|---" * 10 + "|")
+        ratios = [
+            compare(alphabet, name, alignment, Path(scratch), overhead)
+            for name, alignment in alignments(alphabet, arguments.files, arguments.seed)
+        ]
+    print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}.")
+    print(f"Our start-up, left out of the ratio, is {overhead:.2f} s.")
+
+
+if __name__ == "__main__":
+    main()
