@@ -1,8 +1,8 @@
 """Run a program, and measure its CPU time and peak memory."""
 
 import json
-import os
 import re
+import resource
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -29,19 +29,20 @@ def measure(*command, repeats=1):
     """The fastest of several runs. The time includes that of any processes that it waits for."""
     runs = []
     for _ in range(repeats):
-        process = subprocess.Popen(
-            [str(word) for word in command],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
-        )
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-        if status:
-            sys.exit(f"This failed: {' '.join(map(str, command))}")
-        runs.append(Measured(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output))
+        before = _children_seconds()
+        # GNU time is small; a process forked from this one would inherit our peak memory.
+        words = ["time", "-f", "%M", *map(str, command)]
+        run = subprocess.run(words, capture_output=True, text=True)
+        if run.returncode:
+            sys.exit(f"This failed: {' '.join(words)}\n{run.stderr}")
+        megabytes = int(run.stderr.split()[-1]) / 1024
+        runs.append(Measured(_children_seconds() - before, megabytes, run.stdout))
     return min(runs, key=lambda run: run.cpu_seconds)
+
+
+def _children_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def iqtree(alignment, *options, repeats=1):
@@ -57,10 +58,32 @@ def modelfinder_scores(log):
     return {parse_model(name).name: -float(score) for name, score in rows}
 
 
-def start_up(folder):
-    """The CPU seconds of a command that imports and reads all that `select` does, and fits nothing."""
-    alignment, tree = folder / "tiny.fasta", folder / "tiny.nwk"
+def after_start_up(folder, *arguments, repeats=1):
+    """A phylosweep command as a whole process, and its CPU seconds less start-up.
+
+    Subtracting two noisy processes would swamp a small job, so the process first runs `select` on
+    three tiny sequences, which imports everything, and then times the real command itself.
+    """
+    alignment, tree, clock = folder / "tiny.fasta", folder / "tiny.nwk", folder / "seconds"
     alignment.write_text(">a\nACGT\n>b\nACGT\n>c\nACGA\n")
     tree.write_text("(a,b,c);")
-    options = ["--tree", tree, "--models", "JC", "--workers", 1, "--format", "json"]
-    return measure(*PHYLOSWEEP, "select", alignment, *options, repeats=9).cpu_seconds
+    clock.write_text("")
+    whole = measure(
+        sys.executable, "-c", _TIMED, alignment, tree, clock, *arguments, repeats=repeats
+    )
+    return whole, min(map(float, clock.read_text().split()))
+
+
+_TIMED = """
+import contextlib, io, sys, time
+from phylosweep.cli import main
+alignment, tree, clock, *arguments = sys.argv[1:]
+with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()):
+    main(["select", alignment, "--tree", tree, "--models", "JC"])
+started = time.process_time()
+try:
+    main(arguments)
+finally:
+    with open(clock, "a") as file:
+        print(time.process_time() - started, file=file)
+"""

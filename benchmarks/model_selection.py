@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from measuring import DNA56, PHYLOSWEEP, iqtree, measure, modelfinder_scores, start_up
+from measuring import DNA56, after_start_up, iqtree, modelfinder_scores
 
 import phylosweep
 from phylosweep_core.alignments.patterns import site_patterns
@@ -67,21 +67,23 @@ def nesting_shortfall(rows):
     return max(inner - outer for a, outer in fits for b, inner in fits if a.contains(b))
 
 
-def compare(alphabet, name, alignment, folder, overhead):
+def compare(alphabet, name, alignment, folder):
     data, tree = write_inputs(alignment, folder)
     small = alignment.codes.size < 100_000
-    select = [*PHYLOSWEEP, "select", data, "--tree", tree, "--workers", 1, "--format", "json"]
-    ours = measure(*select, *OURS[alphabet], repeats=5 if small else 1)
+    select = ["select", data, "--tree", tree, "--workers", 1, "--format", "json"]
+    ours, seconds = after_start_up(folder, *select, *OURS[alphabet], repeats=3 if small else 1)
     theirs = iqtree(data, "-te", tree, "-m", "MF", *THEIRS[alphabet])
-    scores, seconds = modelfinder_scores(theirs.output), ours.cpu_seconds - overhead
+    scores = modelfinder_scores(theirs.output)
     gaps = [
         row["log_likelihood"] - scores[row["model"]] for row in ours.rows if row["model"] in scores
     ]
     shortfall, ml_cost = nesting_shortfall(ours.rows), "-"
     if alphabet == "dna":
-        ml = measure(*select, "--models", "dna56", repeats=5 if small else 1)
+        ml, ml_seconds = after_start_up(
+            folder, *select, "--models", "dna56", repeats=3 if small else 1
+        )
         shortfall = max(shortfall, nesting_shortfall(ml.rows))
-        ml_cost = f"{(ml.cpu_seconds - overhead) / seconds:.2f}"
+        ml_cost = f"{ml_seconds / seconds:.2f}"
     print(
         f"| {name} | {alignment.n_taxa} x {alignment.n_sites:,} | {theirs.cpu_seconds:.2f} "
         f"| {seconds:.2f} | {theirs.cpu_seconds / seconds:.1f} "
@@ -101,18 +103,16 @@ def main():
     arguments = parser.parse_args()
     alphabet = "protein" if arguments.protein else "dna"
     with tempfile.TemporaryDirectory() as scratch:
-        overhead = start_up(Path(scratch))
         print(
             "| Alignment | Taxa x sites | IQ-TREE, s | Ours, s | Ratio | With start-up "
             "| ML / counted | lnL less IQ-TREE's (models) | Nesting shortfall | MB, ours / theirs |"
         )
         print("|---" * 10 + "|")
         ratios = [
-            compare(alphabet, name, alignment, Path(scratch), overhead)
+            compare(alphabet, name, alignment, Path(scratch))
             for name, alignment in alignments(alphabet, arguments.files, arguments.seed)
         ]
     print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}.")
-    print(f"Our start-up, left out of the ratio, is {overhead:.2f} s.")
 
 
 if __name__ == "__main__":

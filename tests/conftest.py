@@ -1,12 +1,17 @@
+import shlex
 import shutil
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from phylosweep.cli import main
+
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
+Finished = namedtuple("Finished", "status out err")
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -22,3 +27,23 @@ def public_data():
 def iqtree():
     """The path of IQ-TREE, the outside oracle."""
     return shutil.which("iqtree2") or pytest.skip("IQ-TREE (iqtree2) is not installed")
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working folder, which the default store is in."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PHYLOSWEEP_DB", raising=False)
+    return tmp_path
+
+
+@pytest.fixture
+def command(folder, capsys):
+    """Runs a command line in this process, and gives its status, output and messages."""
+
+    def run(line):
+        with pytest.raises(SystemExit) as stopped:
+            main(shlex.split(line))
+        return Finished(stopped.value.code, *capsys.readouterr())
+
+    return run

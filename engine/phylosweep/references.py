@@ -1,7 +1,6 @@
 """Trees and matrices that settings refer to."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -36,14 +35,14 @@ def given_tree(text: str, folder: Path, keywords: Collection[str], needs_lengths
 
 
 def own_matrices(paths: Iterable[str], folder: Path) -> dict[str, Matrix]:
-    """The user's matrices. Each goes by its file's name, which IQ-TREE accepts as a model too."""
+    """The user's matrices, by name."""
     matrices: dict[str, Matrix] = {}
     for path in (folder / each for each in paths):
         if set(path.name) & set("+,{}") or path.name in matrices or _is_model(path.name):
             raise PhylosweepError(
                 f"{path}: a matrix needs a name of its own, without + , {{ or }}. Rename the file."
             )
-        matrices[path.name] = replace(read_matrix(path), name=path.name)
+        matrices[path.name] = read_matrix(path)
     return matrices
 
 

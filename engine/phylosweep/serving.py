@@ -32,6 +32,8 @@ _FLAGS = (
     "--client.toolbarMode=minimal",
     "--client.showErrorDetails=none",
     "--client.showErrorLinks=false",
+    # Its own CSV button would not guard names that a spreadsheet runs as formulas.
+    "--client.disableDataExport=true",
     "--runner.magicEnabled=false",
     "--logger.hideWelcomeMessage=true",
     "--logger.level=warning",

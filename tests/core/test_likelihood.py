@@ -9,6 +9,7 @@ from scipy import linalg, special
 from phylosweep_core.alignments.alphabet import DNA, PROTEIN
 from phylosweep_core.alignments.patterns import site_patterns
 from phylosweep_core.likelihood.kernel import Likelihood, Process
+from phylosweep_core.likelihood.scores import branch_scores
 from phylosweep_core.likelihood.single_matrix import SingleMatrix, log_likelihood
 from phylosweep_core.models.gamma import gamma_rates
 from phylosweep_core.models.parameters import Parameters
@@ -115,8 +116,8 @@ def test_the_gradient_holds_under_scaling():
 def test_pattern_scores_are_each_patterns_own_derivative(tree):
     alignment, tree, parameters = problem(5, tree=tree, n_sites=15)
     likelihood = Likelihood(site_patterns(alignment), tree, tile_cells=20_000)
-    scores = np.empty((tree.n_branches, likelihood.patterns.n_patterns))
-    SingleMatrix(parameters, tree.branch_lengths).branch_scores(likelihood, out=scores)
+    model = SingleMatrix(parameters, tree.branch_lengths)
+    [scores] = branch_scores(likelihood, model.process, model.generators[None])
     step = 1e-6 * np.random.default_rng(5).random(tree.n_branches)
     up, down = (
         likelihood.pattern_log_likelihoods(SingleMatrix(parameters, lengths).process)

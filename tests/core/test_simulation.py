@@ -14,7 +14,7 @@ from tests.core.sample_data import GTR
 
 
 def pattern_p_value(alignment, tree, parameters):
-    """Pearson's test of the pattern counts against the naive likelihood; rare patterns are pooled."""
+    """Pearson's test of pattern counts against the naive likelihood; rare ones are pooled."""
     alphabet = alignment.alphabet
     every = naive.every_pattern(tree, alphabet)
     expected = alignment.n_sites * np.exp(naive.site_log_likelihoods(every, tree, parameters))

@@ -12,7 +12,7 @@ def paml(value=lambda row, column: 100 * row + column, frequencies="0.05 " * 20)
 def test_the_lower_triangle_becomes_the_upper(tmp_path):
     (tmp_path / "Mine.dat").write_text(paml(frequencies="0.0501 " * 20) + "\n2020: a note\n")
     matrix = read_matrix(tmp_path / "Mine.dat")
-    assert matrix.name == "Mine"
+    assert matrix.name == "Mine.dat"
     assert matrix.exchangeabilities == tuple(
         100 * row + column for column in range(20) for row in range(column + 1, 20)
     )

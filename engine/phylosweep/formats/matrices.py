@@ -24,8 +24,8 @@ _LAYOUT = "PAML's format is 190 exchangeabilities (the lower triangle), then 20 
 
 
 def read_matrix(path: str | Path) -> Matrix:
-    """The matrix in a file, named by the file's stem."""
-    return parse_matrix(read_text(path), str(path), Path(str(path).removesuffix(".gz")).stem)
+    """The matrix in a file, named by the file, as IQ-TREE names it."""
+    return parse_matrix(read_text(path), str(path), Path(path).name)
 
 
 def parse_matrix(text: str, source: str, name: str) -> Matrix:

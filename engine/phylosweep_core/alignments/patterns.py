@@ -1,7 +1,8 @@
 """Site patterns: an alignment's distinct columns, each with a weight."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,6 +36,23 @@ class SitePatterns:
     @property
     def n_blocks(self) -> int:
         return int(self.blocks[-1]) + 1
+
+    @cached_property
+    def block_slices(self) -> list[slice]:
+        cuts = self.blocks.searchsorted(np.arange(self.n_blocks + 1)).tolist()
+        return [slice(low, high) for low, high in pairwise(cuts)]
+
+    def block(self, block: int) -> "SitePatterns":
+        """The patterns of one block, as those of an alignment of its sites alone."""
+        own = self.block_slices[block]
+        sites = self.site_patterns[self.blocks[self.site_patterns] == block]
+        return replace(
+            self,
+            codes=self.codes[:, own],
+            weights=self.weights[own],
+            blocks=np.zeros(own.stop - own.start, dtype=np.intp),
+            site_patterns=sites - own.start,
+        )
 
     @cached_property
     def constant_states(self) -> Floats:

@@ -12,6 +12,7 @@ some candidate estimates them by ML.
 import math
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from phylosweep_core.fitting.optimiser import Subspace
 from phylosweep_core.likelihood.single_matrix import Derivatives
 from phylosweep_core.models.model import Model
 from phylosweep_core.models.parameters import Parameters
+from phylosweep_core.models.spectrum import Spectrum
 
 MIN_BRANCH_LENGTH = 1e-6
 MAX_BRANCH_LENGTH = {"dna": 10.0, "protein": 20.0}
@@ -43,6 +45,15 @@ _Column = tuple[list[int], float, float, float]
 """A free value: the coordinates that it sets, its bounds and its longest step."""
 
 
+class Constants(NamedTuple):
+    """What a model needs that is not in the vector."""
+
+    n_categories: int
+    rates: Floats | None = None
+    frequencies: Floats | None = None
+    spectrum: Spectrum | None = None
+
+
 class Coordinates:
     """Converts between the vector and parameters, for one alignment and one topology."""
 
@@ -62,8 +73,8 @@ class Coordinates:
         self.frequencies = slice(self.rates.stop, self.rates.stop + n_frequencies)
         self.size = self.frequencies.stop + 2
         self._length_offset = 1 / patterns.weights.sum()
-        self._branch_limits = np.full((3, n_branches), 0.25)
-        self._branch_limits[:2] = self.of_lengths(
+        self.branch_limits = np.full((3, n_branches), 0.25)
+        self.branch_limits[:2] = self.of_lengths(
             np.array([[MIN_BRANCH_LENGTH], [MAX_BRANCH_LENGTH[patterns.alphabet.name]]])
             if fixed_lengths is None
             else np.maximum(fixed_lengths, MIN_BRANCH_LENGTH)
@@ -73,7 +84,9 @@ class Coordinates:
         return np.asarray(np.sqrt(branch_lengths + self._length_offset))
 
     def branch_lengths(self, vector: Floats) -> Floats:
-        roots = vector[self.branches]
+        return self.lengths_of(vector[self.branches])
+
+    def lengths_of(self, roots: Floats) -> Floats:
         return np.asarray(roots * roots - self._length_offset)
 
     def fixed_values(self, model: Model) -> tuple[Floats | None, Floats | None]:
@@ -84,10 +97,16 @@ class Coordinates:
             self._patterns.counted_frequencies if counted else model.known_frequencies(),
         )
 
-    def parameters(
-        self, vector: Floats, n_categories: int, rates: Floats | None, frequencies: Floats | None
-    ) -> Parameters:
-        """`rates` and `frequencies`, where given, take the place of the vector's."""
+    def constants(self, model: Model) -> Constants:
+        if self.has_rates:
+            return Constants(model.n_categories)
+        rates, frequencies = self.fixed_values(model)
+        if self.has_frequencies or rates is None or frequencies is None:
+            return Constants(model.n_categories, rates)
+        return Constants(model.n_categories, rates, frequencies, Spectrum(rates, frequencies))
+
+    def parameters(self, vector: Floats, constants: Constants) -> Parameters:
+        n_categories, rates, frequencies, _ = constants
         if rates is None:
             rates = vector[self.rates] ** 2 - _RATE_OFFSET
         if frequencies is None:
@@ -99,7 +118,7 @@ class Coordinates:
 
     def estimates(self, vector: Floats, model: Model) -> Parameters:
         """The parameters to report: fixed ones exactly as given, and GT = 1 for DNA."""
-        values = self.parameters(vector, model.n_categories, *self.fixed_values(model))
+        values = self.parameters(vector, Constants(model.n_categories, *self.fixed_values(model)))
         rates = values.exchangeabilities
         return replace(
             values,
@@ -107,6 +126,16 @@ class Coordinates:
             p_inv=model.p_inv or values.p_inv,
             shape=model.shape or values.shape,
         )
+
+    def vector_of(self, parameters: Parameters, branch_lengths: Floats) -> Floats:
+        vector = np.empty(self.size)
+        vector[self.branches] = self.of_lengths(branch_lengths)
+        if self.has_rates:
+            vector[self.rates] = _roots(parameters.exchangeabilities, _RATE_OFFSET)
+        if self.has_frequencies:
+            vector[self.frequencies] = _roots(parameters.frequencies, 0)
+        vector[GAMMA:] = math.log1p(1 / parameters.shape), -math.log1p(-parameters.p_inv)
+        return vector
 
     def gradient(self, vector: Floats, parameters: Parameters, by: Derivatives) -> Floats:
         gradient = np.empty(self.size)
@@ -137,7 +166,7 @@ class Coordinates:
         for column, (members, *limits[:, column]) in enumerate(columns):
             basis[members, column] = 1
         tail = slice(self.branches.stop, None)
-        return Subspace(basis[tail], offset[tail], *np.hstack([self._branch_limits, limits]))
+        return Subspace(basis[tail], offset[tail], *np.hstack([self.branch_limits, limits]))
 
     @cached_property
     def max_p_inv(self) -> float:
@@ -147,10 +176,7 @@ class Coordinates:
         return -math.log1p(-min(constant, MAX_P_INV))
 
     def _matrix_columns(self, model: Model, offset: Floats) -> list[_Column]:
-        """The free exchangeabilities and frequencies; the fixed ones are written to `offset`.
-
-        Only ratios matter in either set, so its coordinates are kept at a mean of about 1.
-        """
+        """The free exchangeabilities and frequencies; the fixed ones are written to `offset`."""
         rates, frequencies = self.fixed_values(model)
         columns: list[_Column] = []
         for values, part, classes, shift in (
@@ -162,6 +188,11 @@ class Coordinates:
                     members = [part.start + at for at, own in enumerate(classes) if own == each]
                     columns.append((members, math.sqrt(_SMALLEST_SHARE + shift), 1e3, 0.5))
             elif part.stop > part.start:
-                typical = (np.sqrt(values).sum() / len(values)) ** 2
-                offset[part] = np.sqrt(values * ((1 - shift) / typical) + shift)
+                offset[part] = _roots(values, shift)
         return columns
+
+
+def _roots(values: Floats, shift: float) -> Floats:
+    """Only ratios matter among these values, so their coordinates are kept at a mean of about 1."""
+    typical = (np.sqrt(values).sum() / len(values)) ** 2
+    return np.asarray(np.sqrt(values * ((1 - shift) / typical) + shift))

@@ -67,9 +67,9 @@ class Subspace:
 
     def reduce(self, coordinates: Floats) -> Floats:
         """The nearest free values."""
-        n_tail = len(self.offset)
-        tail = coordinates[-n_tail:] @ self.basis / self.basis.sum(axis=0)
-        return self.bounded(np.concatenate([coordinates[:-n_tail], tail]))
+        head = len(coordinates) - len(self.offset)
+        tail = coordinates[head:] @ self.basis / self.basis.sum(axis=0)
+        return self.bounded(np.concatenate([coordinates[:head], tail]))
 
     def bounded(self, values: Floats) -> Floats:
         return np.minimum(np.maximum(values, self.lower), self.upper)

@@ -80,7 +80,7 @@ def survey_ridge(
 
 
 def _may_rise(near: Point, far: Point) -> bool:
-    """Whether the cubic through two stations' heights and slopes ever rises, or almost levels out."""
+    """Whether the cubic through two stations' heights and slopes rises, or almost levels out."""
     span = far.coordinates[GAMMA] - near.coordinates[GAMMA]
     change = far.log_likelihood - near.log_likelihood
     first, last = span * near.gradient[GAMMA], span * far.gradient[GAMMA]

@@ -4,13 +4,12 @@ import numpy as np
 
 from phylosweep_core.arrays import Floats
 from phylosweep_core.fitting.coordinates import GAMMA, Coordinates
+from phylosweep_core.fitting.curvature import NUDGE, mend_curvature
 from phylosweep_core.fitting.optimiser import Point
 from phylosweep_core.likelihood.kernel import Likelihood
+from phylosweep_core.likelihood.scores import branch_scores
 from phylosweep_core.likelihood.single_matrix import SingleMatrix
 from phylosweep_core.models.model import Model
-from phylosweep_core.models.spectrum import Spectrum
-
-_NUDGE = 1e-4
 
 
 class ModelSurface:
@@ -18,35 +17,22 @@ class ModelSurface:
 
     def __init__(self, likelihood: Likelihood, coordinates: Coordinates, model: Model) -> None:
         self.likelihood, self.coordinates = likelihood, coordinates
-        self._n_categories = model.n_categories
-        self._rates = self._frequencies = self._spectrum = None
-        if not coordinates.has_rates:
-            self._rates, frequencies = coordinates.fixed_values(model)
-            if not coordinates.has_frequencies:
-                assert self._rates is not None and frequencies is not None
-                self._frequencies, self._spectrum = frequencies, Spectrum(self._rates, frequencies)
+        self._constants = coordinates.constants(model)
 
     def evaluate(self, coordinates: Floats) -> Point:
         model = self._at(coordinates)
         log_likelihood, gradient = self.likelihood.with_gradient(model.process)
-        derivatives = model.derivatives(gradient, by_matrix=self._spectrum is None)
+        derivatives = model.derivatives(gradient, by_matrix=self.coordinates.has_frequencies)
         slopes = self.coordinates.gradient(coordinates, model.parameters, derivatives)
         return Point(coordinates, log_likelihood, slopes)
 
     def curvature(self, point: Point) -> Floats:
-        """The outer product of the patterns' scores, mended for having few patterns per branch.
-
-        The diagonal is raised to the exact second derivative, and the rest is shrunk towards 0.
-        """
         vector, layout, weights = point.coordinates, self.coordinates, self.likelihood.weights
         model = self._at(vector)
         scores = self._scores(vector, model) * np.sqrt(weights)
-        curvature = scores @ scores.T
-        diagonal = curvature.diagonal() + 1
+        curvature: Floats = scores @ scores.T
         bends = model.branch_bends(self.likelihood.with_gradient(model.process)[1])
-        diagonal[layout.branches] -= np.minimum(bends, 0) * (2 * vector[layout.branches]) ** 2
-        curvature *= 1 - min(0.5, 6 * len(bends) / len(weights))
-        np.fill_diagonal(curvature, diagonal)
+        mend_curvature(curvature, vector, bends, len(weights))
         # Scaling all exchangeabilities, or all frequencies, changes nothing; hold their sums still.
         for part in (layout.rates, layout.frequencies):
             curvature[part, part] += weights.sum()
@@ -56,18 +42,18 @@ class ModelSurface:
         """(coordinates, patterns): exact for branches, and by finite differences for the rest."""
         layout, likelihood = self.coordinates, self.likelihood
         scores = np.zeros((layout.size, likelihood.patterns.n_patterns))
-        model.branch_scores(likelihood, out=scores[layout.branches])
-        scores[layout.branches] *= 2 * vector[layout.branches, None]
+        [by_length] = branch_scores(likelihood, model.process, model.generators[None])
+        np.multiply(by_length, 2 * vector[layout.branches, None], scores[layout.branches])
         here = likelihood.pattern_log_likelihoods(model.process)
         for index in range(layout.branches.stop - layout.size, 0):
-            if index != GAMMA or self._n_categories > 1:
+            if index != GAMMA or model.parameters.n_categories > 1:
                 nudged = vector.copy()
-                nudged[index] += _NUDGE
+                nudged[index] += NUDGE
                 there = likelihood.pattern_log_likelihoods(self._at(nudged).process)
-                scores[index] = (there - here) / _NUDGE
+                scores[index] = (there - here) / NUDGE
         return scores
 
     def _at(self, vector: Floats) -> SingleMatrix:
         layout = self.coordinates
-        parameters = layout.parameters(vector, self._n_categories, self._rates, self._frequencies)
-        return SingleMatrix(parameters, layout.branch_lengths(vector), self._spectrum)
+        parameters = layout.parameters(vector, self._constants)
+        return SingleMatrix(parameters, layout.branch_lengths(vector), self._constants.spectrum)

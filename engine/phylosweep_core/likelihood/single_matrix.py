@@ -34,15 +34,15 @@ class SingleMatrix:
         self, parameters: Parameters, branch_lengths: Floats, spectrum: Spectrum | None = None
     ) -> None:
         """Pass `spectrum` to reuse that of the same exchangeabilities and frequencies."""
-        self.parameters, self._lengths = parameters, branch_lengths
+        self.parameters, self.branch_lengths = parameters, branch_lengths
         frequencies, n_categories = parameters.frequencies, parameters.n_categories
         self._variable = 1 - parameters.p_inv
-        self._spectrum = spectrum or Spectrum(parameters.exchangeabilities, frequencies)
+        self.spectrum = spectrum or Spectrum(parameters.exchangeabilities, frequencies)
         rates, self._rate_slopes = gamma_rates(1 / parameters.shape, n_categories)
         self._rates = rates / self._variable
         self._times = (branch_lengths[:, None] * self._rates).ravel()
-        self._decays = self._spectrum.decays(self._times)
-        transitions = self._spectrum.transitions(self._decays)
+        self._decays = self.spectrum.decays(self._times)
+        transitions = self.spectrum.transitions(self._decays)
         root = np.empty((1, n_categories, len(frequencies)))
         root[...] = frequencies * (self._variable / n_categories)
         self.process = Process(
@@ -54,12 +54,12 @@ class SingleMatrix:
     def derivatives(self, gradient: Process, by_matrix: bool = True) -> Derivatives:
         """Without `by_matrix`, exchangeabilities and frequencies are skipped and left empty."""
         parameters, by_transition = self.parameters, _by_time(gradient.transitions)
-        by_time = self._spectrum.by_time(self._decays, by_transition).reshape(-1, len(self._rates))
-        by_rate = self._lengths @ by_time
+        by_time = self.spectrum.by_time(self._decays, by_transition).reshape(-1, len(self._rates))
+        by_rate = self.branch_lengths @ by_time
         by_root, by_invariable = gradient.root[0].sum(0) / len(self._rates), gradient.invariable[0]
         by_pairs = by_frequency = np.empty(0)
         if by_matrix:
-            by_pairs, by_frequency = self._spectrum.by_parameters(
+            by_pairs, by_frequency = self.spectrum.by_parameters(
                 self._times, self._decays, by_transition
             )
             by_frequency += self._variable * by_root + parameters.p_inv * by_invariable
@@ -72,19 +72,19 @@ class SingleMatrix:
             float(by_rate @ self._rates / self._variable + by_weight),
         )
 
-    def branch_scores(self, likelihood: Likelihood, out: Floats) -> None:
-        """Fill `out`, (branches, patterns), with each pattern's derivative by each length."""
-        # A message changes with its branch's length at the rate Q x message.
-        rate_matrix, rates = self._spectrum.rate_matrix, self._rates
-        per_state = np.repeat(rates, len(rate_matrix))
-        for patterns, branch, outside, inside in likelihood.branch_partials(self.process):
-            slopes = inside.reshape(-1, len(rate_matrix)) @ rate_matrix.T
-            slopes *= outside.reshape(slopes.shape)
-            np.matmul(slopes.reshape(len(inside), -1), per_state, out[branch, patterns])
+    @property
+    def generators(self) -> Floats:
+        """(categories, states, states): each category's rate matrix per unit of branch length."""
+        return self._rates[:, None, None] * self.spectrum.rate_matrix
+
+    def transitions_over(self, lengths: Floats) -> Floats:
+        """(lengths, categories, states, states): the process on branches of other lengths."""
+        decays = self.spectrum.decays((lengths[:, None] * self._rates).ravel())
+        return self.spectrum.transitions(decays).reshape(-1, *self.process.transitions.shape[2:])
 
     def branch_bends(self, gradient: Process) -> Floats:
         """(branches,): the weighted sum of L'' / L; less the squared scores, it is (ln L)''."""
-        bends = self._spectrum.by_time(self._decays, _by_time(gradient.transitions), order=2)
+        bends = self.spectrum.by_time(self._decays, _by_time(gradient.transitions), order=2)
         return bends.reshape(-1, len(self._rates)) @ self._rates**2
 
 

@@ -51,7 +51,7 @@ class Model:
     def name(self) -> str:
         """The canonical name. DNA frequencies are ML estimates unless it says `+F`."""
         is_dna = bool(self.matrix.rate_classes)
-        return self._spell(
+        return self.spelled(
             {
                 "equal": "" if is_dna else "+FQ",
                 "ml": "" if is_dna else "+FO",
@@ -176,7 +176,7 @@ class Model:
         if math.isinf(values.shape):
             fixed = replace(fixed, n_categories=1, shape=None)
         if self.frequency_mode == "equal" and self.matrix.name.startswith("TPM"):
-            return fixed._spell("+FQ")  # IQ-TREE 2.0 would otherwise count their frequencies.
+            return fixed.spelled("+FQ")  # IQ-TREE 2.0 would otherwise count their frequencies.
         return fixed.name
 
     @property
@@ -191,7 +191,8 @@ class Model:
     def _shape(self) -> float | None:
         return self.shape if self.gamma else math.inf
 
-    def _spell(self, frequency_term: str) -> str:
+    def spelled(self, frequency_term: str) -> str:
+        """The model's string with this term for its frequencies."""
         matrix = self.matrix
         text = (self.frequency_mode == "equal" and matrix.equal_frequency_name) or matrix.name
         if self.rates is not None:

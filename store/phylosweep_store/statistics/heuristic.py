@@ -8,6 +8,7 @@ from scipy import stats
 
 from phylosweep_store.database import Store
 from phylosweep_store.queries.frames import frame
+from phylosweep_store.queries.intervals import of_rate
 from phylosweep_store.queries.scope import Filters, grouped_by_level, scope
 
 CONFIDENCE = 0.95
@@ -73,10 +74,9 @@ def _summary(tasks: pd.DataFrame) -> tuple[float, ...]:
 def _proportion(sample: "pd.Series[float]") -> tuple[float, float, float]:
     if sample.empty:
         return math.nan, math.nan, math.nan
-    n, p, z = len(sample), sample.mean(), float(stats.norm.isf((1 - CONFIDENCE) / 2))
-    centre, half = p + z**2 / (2 * n), z * math.sqrt(p * (1 - p) / n + (z / (2 * n)) ** 2)
-    scale = 1 + z**2 / n
-    return p, max((centre - half) / scale, 0.0), min((centre + half) / scale, 1.0)
+    rate = pd.DataFrame({"n": [len(sample)], "rate": sample.mean(), "mcse": 0.0})
+    [(p, low, high)] = of_rate(rate, "rate")[["rate", "low", "high"]].to_numpy()
+    return p, low, high
 
 
 def _mean(sample: "pd.Series[float]") -> tuple[float, float, float]:
