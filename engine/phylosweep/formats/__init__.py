@@ -1,1 +1,1 @@
-"""Users' files: alignments, trees and amino-acid matrices."""
+"""Users' files: alignments, partitions, trees and amino-acid matrices."""

@@ -41,7 +41,7 @@ def parse_alignment(content: bytes, source: str, alphabet: str | None = None) ->
     codes = encode(rows, symbols, document)
     if contents.declares_match_dots or dots_are_matches(rows, document):
         codes = with_matches_copied(codes, rows)
-    return Alignment(tuple(row.name for row in rows), codes, symbols)
+    return Alignment(tuple(row.name for row in rows), codes, symbols, contents.kept_sites)
 
 
 def _contents(document: Document, alphabet: str | None) -> Contents:

@@ -8,7 +8,10 @@ import logging
 import re
 import string
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
+
+import numpy as np
 
 from phylosweep.formats.comments import without_comments
 from phylosweep.formats.document import Document
@@ -73,8 +76,20 @@ def nexus_contents(document: Document, alphabet: str | None) -> Contents:
     ]
     check_dimensions(rows, block.n_taxa, block.n_sites, document)
     rows = _with_standard_symbols(rows, block, document)
-    rows = [replace(row, sequence="".join(row.sequence[part] for part in sites)) for row in rows]
-    return Contents(rows, declared, declares_match_dots=bool(block.setting("matchchar")))
+    contents = Contents(rows, declared, declares_match_dots=bool(block.setting("matchchar")))
+    return _restricted(contents, sites, block.n_sites)
+
+
+def _restricted(contents: Contents, sites: list[slice], n_sites: int) -> Contents:
+    """Only these sites, in the file's order."""
+    kept = np.zeros(n_sites, dtype=np.bool_)
+    for part in sites:
+        kept[part] = True
+    if kept.all():
+        return contents
+    flags = kept.tolist()
+    rows = [replace(row, sequence="".join(compress(row.sequence, flags))) for row in contents.rows]
+    return replace(contents, rows=rows, kept_sites=kept)
 
 
 def _sequence_block(document: Document) -> _Block:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from phylosweep.formats.document import Document
+from phylosweep_core.arrays import Mask
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Contents:
     rows: list[Row]
     alphabet: str | None = None
     declares_match_dots: bool = False
+    kept_sites: Mask | None = None
+    """Which of the file's sites the rows hold, if not all."""
 
 
 def packed(text: str) -> str:

@@ -1,11 +1,11 @@
 """An alignment: named rows of symbol codes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from phylosweep_core.alignments.alphabet import Alphabet
-from phylosweep_core.arrays import Codes
+from phylosweep_core.arrays import Codes, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +14,8 @@ class Alignment:
     codes: Codes
     """(taxa, sites): positions in `alphabet.symbols`."""
     alphabet: Alphabet
+    kept_sites: Mask | None = None
+    """(sites of the file,): which ones `codes` holds, if only a part of mixed data was read."""
 
     @property
     def n_taxa(self) -> int:
@@ -31,4 +33,4 @@ class Alignment:
     def sorted_by_taxon(self) -> "Alignment":
         """The rows in order of name, so that no result depends on their order in a file."""
         order = sorted(range(self.n_taxa), key=self.taxa.__getitem__)
-        return Alignment(tuple(self.taxa[row] for row in order), self.codes[order], self.alphabet)
+        return replace(self, taxa=tuple(self.taxa[row] for row in order), codes=self.codes[order])
