@@ -3,10 +3,19 @@
 from typing import get_args
 
 from phylosweep_core.criteria.verdict import Verdict
-from phylosweep_store.records import FREQUENCIES, PARAMETERS, RATES, SCORED_CRITERIA
+from phylosweep_store.records import (
+    DETAILED_SCORES,
+    FREQUENCIES,
+    PARAMETERS,
+    RATES,
+    SCORED_CRITERIA,
+)
 
 VIEW_ROWS = {
     "model_fits": "a model fitted to a dataset",
+    "fit_components": "a block or class of a fitted model",
+    "tree_accuracy": "an estimated tree beside the true one",
+    "model_preferences": "a criterion's choice within a scope, on a dataset",
     "model_selections": "a criterion's choice on a dataset",
     "hlrt_steps": "a likelihood ratio test on the hLRT's path",
     "parameter_errors": "an estimate beside its true value",
@@ -20,12 +29,17 @@ VIEW_ROWS = {
     "selection_errors": "how a criterion's choices in a condition relate to the true model",
     "rate_category_bias": "a kind of rate variation that a criterion chose in a condition",
     "parameter_count_bias": "a number of parameters that a criterion chose in a condition",
+    "aic_bias": "a model in a condition",
+    "criterion_preferences": "a model that a criterion could prefer, in a scope and a condition",
+    "criterion_performance": "how good a criterion's choices are, in a scope and a condition",
     "study_progress": "an analysis in a condition",
     "condition_factors": "a factor's level in a condition",
     "study_tasks": "a task that has run",
     "task_selections": "a task and a criterion, whether or not it made a choice",
     "task_pairs": "a task and a pair of criteria",
     "task_concordance": "a task, with the number of models that its criteria name",
+    "task_fits": "a task of a fit or compare analysis and a model, whether or not it was fitted",
+    "task_preferences": "a task, a criterion and a scope, whether or not it made a choice",
 }
 """What a row of each view is."""
 
@@ -41,14 +55,22 @@ _SELECTION = """selected_model correct verdict rate_category n_model_parameters
 _VERDICTS = {name: name.replace("_", " ") for name in get_args(Verdict)}
 _VERDICT_SHARES = " ".join(f"share_{name} mcse_{name}" for name in _VERDICTS)
 _BIAS = f"n n_selected share mcse n_correct n_recovered recovered_share recovered_mcse {_CAVEATS}"
+_TREE = "rf_distance topology_recovered branch_score"
+_PREFERENCE = f"selected_model family score converged note rekl_excess {_TREE}"
 
 _COLUMNS = {
     "model_fits": f"""{_DATASET} model log_likelihood n_parameters converged {_SCORES}
-        {" ".join(PARAMETERS)} fitted_model tree""",
+        {" ".join(PARAMETERS)} fitted_model tree n_short_edges flags model_string family criterion
+        {" ".join(DETAILED_SCORES)} rekl_mcse""",
+    "fit_components": f"""{_DATASET} model criterion family converged component component_model
+        weight rate n_short_edges {" ".join(PARAMETERS)} fitted_model tree true_block""",
+    "tree_accuracy": f"{_DATASET} model criterion family converged flags n_short_edges {_TREE}",
+    "model_preferences": f"{_DATASET} criterion scope {_PREFERENCE}",
     "model_selections": f"{_DATASET} criterion {_SELECTION}",
     "hlrt_steps": f"""{_DATASET} criterion step hypothesis null_model alternative_model
         statistic df p_value rejected""",
-    "parameter_errors": f"{_DATASET} model converged parameter truth estimate error",
+    "parameter_errors": f"""{_DATASET} model criterion component converged parameter truth
+        estimate error""",
     "heuristic_comparison": f"""{_DATASET} heuristic exhaustive_analysis criterion status
         heuristic_model exhaustive_model same_model loss_per_taxon_per_site heuristic_fits
         exhaustive_fits heuristic_cpu_seconds exhaustive_cpu_seconds converged""",
@@ -62,12 +84,21 @@ _COLUMNS = {
     "selection_errors": f"{_CONDITION} criterion n {_VERDICT_SHARES} {_CAVEATS}",
     "rate_category_bias": f"{_CONDITION} criterion rate_category {_BIAS}",
     "parameter_count_bias": f"{_CONDITION} criterion n_model_parameters {_BIAS}",
+    "aic_bias": f"""{_CONDITION} model criterion family n mean_aic rekl bias mcse raw_bias raw_mcse
+        mean_bic mean_short_edges {_CAVEATS} n_flagged""",
+    "criterion_preferences": f"""{_CONDITION} criterion scope model n n_selected share mcse
+        {_CAVEATS}""",
+    "criterion_performance": f"""{_CONDITION} criterion scope n rekl_excess rekl_excess_mcse
+        branch_score branch_score_mcse topology_recovery topology_recovery_mcse {_CAVEATS}""",
     "study_progress": f"{_ANALYSIS} planned done failed pending",
     "condition_factors": "study condition condition_id position factor level",
-    "study_tasks": f"{_TASK} fit_set_id reason",
+    "study_tasks": f"{_TASK} kind fit_set_id reason",
     "task_selections": f"{_TASK} criterion status {_SELECTION}",
     "task_pairs": f"{_TASK} {_PAIR} status same_model difference converged",
     "task_concordance": f"{_TASK} status n_criteria n_models all_defined converged",
+    "task_fits": f"""{_TASK} kind model criterion family status converged flags n_short_edges
+        aic bic rekl true_deviance expected_true_deviance {_TREE}""",
+    "task_preferences": f"{_TASK} criterion scope status {_PREFERENCE}",
 }
 
 VIEW_COLUMNS = {view: tuple(names.split()) for view, names in _COLUMNS.items()}
@@ -79,6 +110,7 @@ DESCRIPTIONS = {
     "study": "The study's name.",
     "condition": "The label of one combination of factor levels.",
     "analysis": "The analysis's name within the condition.",
+    "kind": "The kind of analysis: select, fit or compare.",
     "factors": "The condition's levels, as a JSON object of strings.",
     "factor": "A factor's name.",
     "level": "The factor's value in the condition, as text.",
@@ -105,7 +137,41 @@ DESCRIPTIONS = {
     "n_fits": "Models fitted.",
     "skipped": "The candidates that a heuristic did not fit, as a JSON array.",
     "cpu_seconds": "CPU time spent on the fits.",
-    "model": "The model's canonical name.",
+    "model": "The model's canonical name, or the label that the study gives it.",
+    "model_string": "The model's canonical name; NULL in a select analysis.",
+    "family": "single, partition or mixture; NULL in a select analysis.",
+    "n_short_edges": "Edges with fewer than 5 expected substitutions, counted by block or class.",
+    "flags": "Estimates that lie on a bound, and classes that collapsed; NULL if there are none.",
+    "partition_bic": "The BIC that charges a block's parameters by that block's number of sites.",
+    "marginal_aic": "The AIC with each site's likelihood averaged over the blocks' models.",
+    "cv": "-2 x the cross-validated log-likelihood.",
+    "cv_corrected": "cv, corrected for fitting to fewer sites than the alignment has.",
+    "eic": "-2 x the log-likelihood, with a penalty estimated by the bootstrap.",
+    "rekl": "-2 x a fit's expected log-likelihood on fresh data. Its mean, in aic_bias, is rEKL.",
+    "rekl_mcse": "The error of a fit's rekl from sampling fresh sites; 0 if it is exact.",
+    "true_deviance": "-2 x the generating process's log-likelihood on the dataset.",
+    "expected_true_deviance": "The expectation of true_deviance over datasets.",
+    "component": "The name of a block or class; NULL in a select analysis.",
+    "component_model": "The block's or class's own model.",
+    "rate": "The component's tree length over the weighted mean of all the components'.",
+    "true_block": "The simulated block that the component is matched with.",
+    "rf_distance": "The Robinson-Foulds distance from the true tree.",
+    "topology_recovered": "1 if the tree has the true topology, and otherwise 0.",
+    "topology_recovery": "The share of trees that have the true topology.",
+    "branch_score": "The branch score distance from the truth; in a summary, its mean.",
+    "scope": "The models that the criterion chose among: all, or one family.",
+    "rekl_excess": "The chosen fit's rekl less the lowest in the scope; in a summary, its mean.",
+    **{
+        f"{name}_mcse": f"The standard error of {name}."
+        for name in ("rekl_excess", "branch_score", "topology_recovery")
+    },
+    "mean_aic": "The mean AIC.",
+    "mean_bic": "The mean BIC.",
+    "mean_short_edges": "The mean of n_short_edges.",
+    "bias": "rEKL - E(AIC), so positive if AIC is too optimistic; true_deviance is its control.",
+    "raw_bias": "rekl - mean_aic: the same bias without the control variate, and noisier.",
+    "raw_mcse": "The standard error of raw_bias.",
+    "n_flagged": "Datasets on which the fit has flags; they are in n.",
     "log_likelihood": "The maximised log-likelihood.",
     "n_parameters": "K: free parameters, branch lengths included.",
     "converged": "Whether the fit converged, or all of the fits behind a choice.",
@@ -127,17 +193,17 @@ DESCRIPTIONS = {
     "tree_length": "The sum of the branch lengths, in expected substitutions per site.",
     "fitted_model": "The model string with its estimates; may be NULL if no criterion chose it.",
     "tree": "The fitted tree in Newick; may be NULL if no criterion chose the model.",
-    "criterion": "The criterion's label in the study.",
+    "criterion": "The criterion's label; beside a fit, the one whose choice the model is, if any.",
     "criterion_a": "Of two criteria, the label that sorts first.",
     "criterion_b": "Of two criteria, the label that sorts last.",
-    "status": "selected, undefined, failed, or pending (not yet scored by a criterion).",
+    "status": "selected, undefined, failed or pending (unscored); for a fit, fitted or failed.",
     "selected_model": "The chosen model; NULL where the criterion is undefined or does not apply.",
     "correct": "Whether the choice is the true model; NULL without one.",
     "verdict": "correct, too_simple, too_rich or not_nested; NULL without a true model.",
     "rate_category": "The chosen model's rate variation: none, +I, +G or +I+G.",
     "n_model_parameters": "The chosen model's free parameters, branch lengths aside.",
     "score": "The chosen model's score.",
-    "weight": "The chosen model's weight.",
+    "weight": "The chosen model's weight, a class's weight, or a block's share of the sites.",
     "n_in_95_set": "Models in the criterion's 95% set.",
     "note": "Why the criterion made no choice.",
     "step": "The test's place on the path, from 1.",
@@ -148,7 +214,7 @@ DESCRIPTIONS = {
     "df": "Degrees of freedom.",
     "p_value": "The test's P value.",
     "rejected": "Whether the null model was rejected.",
-    "parameter": "The name of an estimated parameter, as in the columns of model_fits.",
+    "parameter": "An estimated parameter, named as in the columns of model_fits, or weight.",
     "truth": "The generating value; NULL for an infinite shape.",
     "estimate": "The fitted value; NULL for an infinite shape.",
     "error": "The estimate less the truth.",
@@ -163,11 +229,11 @@ DESCRIPTIONS = {
     "exhaustive_fits": "Models that the exhaustive search fitted.",
     "heuristic_cpu_seconds": "CPU time of the heuristic.",
     "exhaustive_cpu_seconds": "CPU time of the exhaustive search.",
-    "n": "Datasets in the rate's denominator.",
-    "mcse": "The Monte Carlo standard error of the row's rate or difference.",
-    "n_undefined": "Datasets left out of n because a criterion made no choice.",
+    "n": "Datasets in the denominator of the rate or mean.",
+    "mcse": "The Monte Carlo standard error of the row's rate, difference or bias.",
+    "n_undefined": "Datasets left out of n because a criterion made no choice, or a fit no value.",
     "n_failed": "Datasets left out of n because their task failed.",
-    "n_unconverged": "Datasets with a choice that rests on an unconverged fit; they are in n.",
+    "n_unconverged": "Datasets whose result rests on an unconverged fit; they are in n.",
     "accuracy": "The share of choices that are the true model; NULL without one.",
     "distinct_models": "Different models chosen (precision); comparable only at equal n.",
     "agreement": "The share of datasets on which the two criteria choose the same model.",

@@ -5,10 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+_PADDING = 0xFFFFFFFF
+"""As a float32 it is a NaN, and so no branch's length."""
+
 
 def pack(branch_lengths: Sequence[bytes]) -> bytes:
     """Models agree on a branch's leading bytes, so those are laid side by side to compress."""
-    by_fit = np.array([np.frombuffer(each, np.uint8) for each in branch_lengths], np.uint8)
+    size = max(map(len, branch_lengths), default=0)
+    padded = b"".join(each.ljust(size, b"\xff") for each in branch_lengths)
+    by_fit = np.frombuffer(padded, np.uint8).reshape(len(branch_lengths), size)
     compressor = zlib.compressobj(level=1, strategy=zlib.Z_RLE)
     return compressor.compress(by_fit.T.tobytes()) + compressor.flush()
 
@@ -17,4 +22,5 @@ def unpack(packed: bytes, n_fits: int) -> list[bytes]:
     if not n_fits:
         return []
     by_fit = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(-1, n_fits).T
-    return [each.tobytes() for each in by_fit]
+    words = np.ascontiguousarray(by_fit).view(np.uint32)
+    return [each[each != _PADDING].tobytes() for each in words]

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -13,7 +13,9 @@ from phylosweep_store.lookup import rows_by_key
 from phylosweep_store.packing import unpack
 from phylosweep_store.records import (
     PARAMETERS,
+    ComponentRecord,
     DatasetRecord,
+    FitDetails,
     FitRecord,
     FitSetRecord,
     InputRecord,
@@ -23,8 +25,10 @@ from phylosweep_store.records import (
 from phylosweep_store.rows import SCORE_COLUMNS
 from phylosweep_store.schema.tables import (
     PARAMETER_BITS,
+    components,
     datasets,
     fit_branch_lengths,
+    fit_details,
     fit_sets,
     fit_strings,
     fits,
@@ -34,6 +38,7 @@ from phylosweep_store.schema.tables import (
 )
 
 _KEYS: sa.BindParameter[Any] = sa.bindparam("keys", expanding=True)
+_Record = TypeVar("_Record", DatasetRecord, FitRecord, FitDetails, ComponentRecord)
 
 
 @dataclass(frozen=True)
@@ -74,9 +79,12 @@ def stored_fits(store: Store, fit_keys: Iterable[str]) -> dict[str, StoredFits]:
         sets = list(rows_by_key(connection, _FIT_SETS, fit_keys))
         dataset_rows = rows_by_key(connection, _DATASETS, {each.dataset_id for each in sets})
         dataset_by_id = {row.id: _dataset(row._asdict()) for row in dataset_rows}
+        ids = [each.id for each in sets]
+        details = _details(connection, ids)
         fit_rows = defaultdict(list)
-        for row in rows_by_key(connection, _FITS, [each.id for each in sets]):
-            fit_rows[row.fit_set_id].append(row._asdict())
+        for row in rows_by_key(connection, _FITS, ids):
+            its_details = details.get((row.fit_set_id, row.position))
+            fit_rows[row.fit_set_id].append(row._asdict() | {"details": its_details})
     return {
         each.key: StoredFits(dataset_by_id[each.dataset_id], _fit_set(each, fit_rows[each.id]))
         for each in sets
@@ -110,7 +118,7 @@ _FIT_SETS = (
 )
 
 _FITS = (
-    sa.select(fits, fit_strings.c.tree, fit_strings.c.fitted_model)
+    sa.select(fits, fit_strings.c.tree, fit_strings.c.fitted_model, _text(fits.c.flags_id, "flags"))
     .outerjoin_from(
         fits,
         fit_strings,
@@ -121,15 +129,37 @@ _FITS = (
     .order_by(fits.c.fit_set_id, fits.c.position)
 )
 
+_DETAILS = sa.select(fit_details).where(fit_details.c.fit_set_id.in_(_KEYS))
+
+_COMPONENTS = (
+    sa.select(components)
+    .where(components.c.fit_set_id.in_(_KEYS))
+    .order_by(*components.primary_key)
+)
+
+
+def _details(connection: sa.Connection, ids: list[int]) -> dict[tuple[int, int], FitDetails]:
+    """By the id of the set of fits, and the position in it."""
+    parts = defaultdict(list)
+    for row in rows_by_key(connection, _COMPONENTS, ids):
+        parts[row.fit_set_id, row.position].append(_component(row._asdict()))
+    rows = {(row.fit_set_id, row.position): row for row in rows_by_key(connection, _DETAILS, ids)}
+    return {
+        place: _record(FitDetails, row._asdict(), components=tuple(parts[place]))
+        for place, row in rows.items()
+    }
+
+
+def _record(kind: type[_Record], row: Mapping[str, Any], **decoded: Any) -> _Record:
+    """Fields that are not `decoded` come from the columns of the same name."""
+    stored: dict[str, Any] = {each.name: row.get(each.name) for each in fields(kind)}
+    return kind(**stored | decoded)
+
 
 def _dataset(row: Mapping[str, Any]) -> DatasetRecord:
-    decoded = {
-        "source": json.loads(row["source"]),
-        "seed": None if row["seed"] is None else int(row["seed"]),
-        "truth": _parameter_values(row),
-    }
-    stored: dict[str, Any] = {each.name: row.get(each.name) for each in fields(DatasetRecord)}
-    return DatasetRecord(**stored | decoded)
+    seed = None if row["seed"] is None else int(row["seed"])
+    source = json.loads(row["source"])
+    return _record(DatasetRecord, row, source=source, seed=seed, truth=_parameter_values(row))
 
 
 def _fit_set(row: Any, fit_rows: list[Mapping[str, Any]]) -> FitSetRecord:
@@ -145,22 +175,21 @@ def _fit_set(row: Any, fit_rows: list[Mapping[str, Any]]) -> FitSetRecord:
 
 
 def _fit(row: Mapping[str, Any], branch_lengths: bytes) -> FitRecord:
-    return FitRecord(
-        model=row["model"],
-        log_likelihood=row["log_likelihood"],
-        n_parameters=row["n_parameters"],
-        converged=row["converged"],
-        estimates=_parameter_values(row),
-        estimated=tuple(name for name, bit in PARAMETER_BITS.items() if row["estimated"] & bit),
-        branch_lengths=branch_lengths,
-        scores={
-            criterion: Score(*(row[column] for column in columns))
-            for criterion, columns in SCORE_COLUMNS.items()
-        },
-        tree=row["tree"],
-        fitted_model=row["fitted_model"],
-    )
+    scores = {
+        criterion: Score(*(row[column] for column in columns))
+        for criterion, columns in SCORE_COLUMNS.items()
+    }
+    return _record(FitRecord, row, **_estimation(row), branch_lengths=branch_lengths, scores=scores)
 
 
-def _parameter_values(row: Mapping[str, Any]) -> ParameterValues:
-    return ParameterValues(*(row[name] for name in PARAMETERS))
+def _component(row: Mapping[str, Any]) -> ComponentRecord:
+    return _record(ComponentRecord, row, **_estimation(row), truth=_parameter_values(row, "true_"))
+
+
+def _estimation(row: Mapping[str, Any]) -> dict[str, Any]:
+    estimated = tuple(name for name, bit in PARAMETER_BITS.items() if row["estimated"] & bit)
+    return {"estimates": _parameter_values(row), "estimated": estimated}
+
+
+def _parameter_values(row: Mapping[str, Any], prefix: str = "") -> ParameterValues:
+    return ParameterValues(*(row[prefix + name] for name in PARAMETERS))

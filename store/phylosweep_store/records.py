@@ -12,6 +12,7 @@ import numpy as np
 from phylosweep_core.arrays import Floats
 from phylosweep_core.criteria.verdict import Verdict
 from phylosweep_core.fitting.fit import Fit
+from phylosweep_core.models.composite import Family
 from phylosweep_core.models.dna import RATE_NAMES
 from phylosweep_core.models.model import Model
 from phylosweep_core.models.parameters import Parameters
@@ -19,6 +20,9 @@ from phylosweep_core.trees.tree import Tree
 
 SCORED_CRITERIA = ("aic", "aicc", "bic", "dt")
 """The criteria that give every fit a score."""
+
+DETAILED_SCORES = ("partition_bic", "marginal_aic", "cv", "cv_corrected", "eic", "rekl")
+"""The further scores in `FitDetails`."""
 
 RATES = tuple(f"rate_{pair}" for pair in RATE_NAMES)
 FREQUENCIES = tuple(f"freq_{base}" for base in "acgt")
@@ -133,6 +137,60 @@ class Score(_Plain):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ComponentRecord(_Plain):
+    """A block of a partition, a class of a mixture, or the whole of a plain model."""
+
+    name: str
+    model: str
+    weight: float
+    """A class's estimated weight, or a block's share of the sites."""
+    rate: float
+    """Its tree's length over the weighted mean of all the components'."""
+    n_short_edges: int
+    fitted_model: str
+    tree: str
+    estimates: ParameterValues
+    estimated: tuple[str, ...]
+    """The names of the `estimates` that were free to move."""
+    true_block: str | None = None
+    """The simulated block that it is matched with, whose values are the next two."""
+    truth: ParameterValues = ParameterValues()
+    true_weight: float | None = None
+    """Only for a class of a mixture."""
+
+    @classmethod
+    def of(cls, model: Model, parameters: Parameters, tree: Tree, /, **other_fields: Any) -> Self:
+        """The other fields include `tree`, as Newick."""
+        return cls(**_estimation(model, parameters, tree), **other_fields)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitDetails(_Plain):
+    """What a `fit` or `compare` analysis adds. Scores are on the scale of AIC; lower is better."""
+
+    model_string: str
+    """The canonical name; the fit's `model` may be a label of the user's."""
+    family: Family
+    criterion: str | None = None
+    """The criterion of an earlier analysis whose choice this model is."""
+    partition_bic: float | None = None
+    marginal_aic: float | None = None
+    cv: float | None = None
+    cv_corrected: float | None = None
+    eic: float | None = None
+    rekl: float | None = None
+    """-2 x this fit's expected log-likelihood on fresh data. Its mean is the paper's rEKL."""
+    rekl_mcse: float | None = None
+    """0 if it is exact."""
+    true_deviance: float | None = None
+    """-2 x the generating process's log-likelihood on these data: a control variate for AIC."""
+    expected_true_deviance: float | None = None
+    rf_distance: int | None = None
+    branch_score: float | None = None
+    components: tuple[ComponentRecord, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class FitRecord(_Plain):
     """One model fitted to one dataset."""
 
@@ -149,6 +207,11 @@ class FitRecord(_Plain):
     """By the names in `SCORED_CRITERIA`."""
     tree: str | None = None
     fitted_model: str | None = None
+    n_short_edges: int = 0
+    """Edges with fewer than 5 expected substitutions, counted in each block or class."""
+    flags: str | None = None
+    """Estimates that lie on a bound, and mixture classes that have collapsed."""
+    details: FitDetails | None = None
 
     @classmethod
     def of(
@@ -157,23 +220,21 @@ class FitRecord(_Plain):
         scores: Mapping[str, Score],
         tree: str | None = None,
         fitted_model: str | None = None,
+        *,
+        n_short_edges: int = 0,
+        flags: str | None = None,
     ) -> Self:
-        estimates = ParameterValues.of(fit.parameters, fit.tree)
-        if not fit.model.invariable:
-            estimates = replace(estimates, p_inv=None)
-        if not fit.model.gamma:
-            estimates = replace(estimates, inverse_shape=None)
         return cls(
-            model=fit.model.name,
+            **_estimation(fit.model, fit.parameters, fit.tree),
             log_likelihood=fit.log_likelihood,
             n_parameters=fit.n_parameters,
             converged=fit.converged,
-            estimates=estimates,
-            estimated=_free_parameters(fit.model),
             branch_lengths=fit.tree.branch_lengths.astype(BRANCH_LENGTH).tobytes(),
             scores=scores,
             tree=tree,
             fitted_model=fitted_model,
+            n_short_edges=n_short_edges,
+            flags=flags,
         )
 
     def to_fit(self, model: Model, topology: Tree, frequencies: Floats | None = None) -> Fit:
@@ -202,6 +263,16 @@ class FitRecord(_Plain):
         )
 
 
+def _estimation(model: Model, parameters: Parameters, tree: Tree) -> dict[str, Any]:
+    """The fields that a fit and a component have in common."""
+    estimates = ParameterValues.of(parameters, tree)
+    if not model.invariable:
+        estimates = replace(estimates, p_inv=None)
+    if not model.gamma:
+        estimates = replace(estimates, inverse_shape=None)
+    return {"model": model.name, "estimates": estimates, "estimated": _free_parameters(model)}
+
+
 def _free_parameters(model: Model) -> tuple[str, ...]:
     classes = model.matrix.rate_classes
     free: list[str] = []
@@ -218,7 +289,7 @@ def _free_parameters(model: Model) -> tuple[str, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class FitSetRecord(_Plain):
-    """One analysis's fits on one dataset, all on one topology."""
+    """One analysis's fits on one dataset. Those without `details` share the `topology`."""
 
     key: str
     settings: Mapping[str, Any]

@@ -31,6 +31,23 @@ def model_fits(name: str, dataset: DatasetRecord, fit_set: FitSetRecord, **known
     return [_with_columns("model_fits", row) for row in rows]
 
 
+def fit_components(
+    name: str, dataset: DatasetRecord, fit_set: FitSetRecord, **known: Any
+) -> list[Row]:
+    """The rows of the view `fit_components`."""
+    shared: Row = vars(dataset) | {"dataset": name} | known
+    rows = [
+        shared
+        | fit_values(fit)
+        | vars(each)
+        | vars(each.estimates)
+        | {"model": fit.model, "component": each.name, "component_model": each.model}
+        for fit in fit_set.fits
+        for each in (fit.details.components if fit.details else ())
+    ]
+    return [_with_columns("fit_components", row) for row in rows]
+
+
 def model_selections(
     name: str, dataset: DatasetRecord, selections: Mapping[str, SelectionRecord], **known: Any
 ) -> list[Row]:
@@ -56,6 +73,8 @@ def hlrt_steps(
 
 def fit_values(fit: FitRecord) -> Row:
     row = vars(fit) | vars(fit.estimates)
+    if fit.details:
+        row |= vars(fit.details)
     for criterion, (value, weight, in_95_set) in SCORE_COLUMNS.items():
         score = fit.scores.get(criterion, _UNDEFINED)
         row[value], row[weight], row[in_95_set] = score.value, score.weight, score.in_95_set

@@ -102,9 +102,14 @@ def _save_analysis(
     if accumulate:
         keys = _stored_criteria(connection, analysis_id) | keys
         _plan_earlier_files(connection, analysis_id, plan)
-    rows = [{"label": label, "criterion_key": key} for label, key in keys.items()]
+    rows = [_criterion_row(plan, label, key) for label, key in keys.items()]
     _replace_list(connection, criteria, {"analysis_id": analysis_id}, rows)
     return analysis_id
+
+
+def _criterion_row(plan: AnalysisPlan, label: str, key: str) -> dict[str, Any]:
+    name, scope = label.split(":") if plan.kind == "compare" else (None, None)
+    return {"label": label, "criterion_key": key, "name": name, "scope": scope}
 
 
 def _stored_criteria(connection: sa.Connection, analysis_id: int) -> dict[str, str]:
@@ -131,7 +136,7 @@ def _save(
 
 
 def _replace_list(
-    connection: sa.Connection, table: sa.Table, owner: dict[str, int], rows: list[dict[str, str]]
+    connection: sa.Connection, table: sa.Table, owner: dict[str, int], rows: list[dict[str, Any]]
 ) -> None:
     connection.execute(sa.delete(table).filter_by(**owner))
     if rows:

@@ -14,6 +14,7 @@ from phylosweep_store.lookup import rows_by_key
 from phylosweep_store.packing import pack
 from phylosweep_store.records import (
     SCORED_CRITERIA,
+    ComponentRecord,
     DatasetRecord,
     FitSetRecord,
     TaskFailure,
@@ -134,16 +135,31 @@ def _add_fit_sets(
 
 
 def _add_fits(connection: sa.Connection, fit_sets: Mapping[int, FitSetRecord]) -> None:
-    rows, blocks = [], []
+    texts = list({fit.flags: None for each in fit_sets.values() for fit in each.fits})
+    flag_ids = dict(zip(texts, _add_texts(connection, texts), strict=True))
+    rows, blocks, details, components = [], [], [], []
     for fit_set_id, fit_set in fit_sets.items():
         for position, fit in enumerate(fit_set.fits):
             row = fit_values(fit)
-            row.update(fit_set_id=fit_set_id, position=position, estimated=_bits(fit.estimated))
+            place = {"fit_set_id": fit_set_id, "position": position}
+            row.update(place, estimated=_bits(fit.estimated), flags_id=flag_ids[fit.flags])
             rows.append(row)
+            if fit.details:
+                details.append(row)
+                for number, component in enumerate(fit.details.components):
+                    components.append(_component_row(component) | place | {"number": number})
         packed = pack([fit.branch_lengths for fit in fit_set.fits])
         blocks.append({"fit_set_id": fit_set_id, "packed": packed})
     _insert(connection, tables.fits, rows)
     _insert(connection, tables.fit_branch_lengths, blocks)
+    _insert(connection, tables.fit_details, details)
+    _insert(connection, tables.components, components)
+
+
+def _component_row(component: ComponentRecord) -> Row:
+    truth = {f"true_{name}": value for name, value in vars(component.truth).items()}
+    estimated = {"estimated": _bits(component.estimated)}
+    return vars(component) | vars(component.estimates) | truth | estimated
 
 
 @cache

@@ -7,6 +7,7 @@ from phylosweep_store.database import open_reader, open_writer
 from phylosweep_store.records import TaskFailure
 from phylosweep_store.studies import register_study
 from phylosweep_store.writes import write_tasks
+from tests.store import compared
 from tests.store.generated import CRITERIA, MODELS, analysis, condition, results, study
 
 
@@ -63,4 +64,13 @@ def sweep(empty_file, tmp_path_factory):
                     )
                 )  # fmt: skip
             write_tasks(writer, outcomes)
+    return SimpleNamespace(store=open_reader(path), tasks=tasks)
+
+
+@pytest.fixture(scope="session")
+def comparison(empty_file, tmp_path_factory):
+    """As `sweep`, with a study of `compare` and chained `fit` analyses."""
+    path = shutil.copy(empty_file, tmp_path_factory.mktemp("comparison") / "comparison.db")
+    with open_writer(path) as writer:
+        tasks = compared.run(writer, compared.crossed())
     return SimpleNamespace(store=open_reader(path), tasks=tasks)

@@ -114,7 +114,7 @@ def selection(key, truth, random):
     )
 
 
-def _random(key):
+def seeded(key):
     return np.random.default_rng(zlib.crc32(key.encode()))
 
 
@@ -127,13 +127,13 @@ def result(analysis_id, plan, replicate=1, truth="HKY+G4", name="simulated"):
         known = {
             "true_model": truth,
             "true_tree": "(a:1,b:1,(c:1,d:1):1);",
-            "truth": ParameterValues.of(parameters(MODELS[truth], _random(key)), TREE),
+            "truth": ParameterValues.of(parameters(MODELS[truth], seeded(key)), TREE),
         }
     dataset = DatasetRecord(
         key=key, source={"sites": 100}, seed=2**70, replicate=replicate, checksum=key,
         alphabet="dna", n_taxa=4, n_sites=np.int64(100), n_patterns=40, **known,
     )  # fmt: skip
-    random, n_fits = _random(fit_key), 3 if plan.heuristic else 5
+    random, n_fits = seeded(fit_key), 3 if plan.heuristic else 5
     fit_set = FitSetRecord(
         key=fit_key,
         settings=plan.settings,
@@ -147,7 +147,7 @@ def result(analysis_id, plan, replicate=1, truth="HKY+G4", name="simulated"):
         analysis_id=analysis_id, dataset=name, replicate=replicate, dataset_key=key,
         criteria_hash=plan.criteria_hash, input_checksum=plan.files.get(name),
     )  # fmt: skip
-    selections = tuple(selection(k, truth, _random(fit_key + k)) for k in plan.criteria.values())
+    selections = tuple(selection(k, truth, seeded(fit_key + k)) for k in plan.criteria.values())
     return TaskResult(
         task=task, fit_key=fit_key, selections=selections, dataset=dataset, fit_set=fit_set
     )

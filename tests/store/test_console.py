@@ -69,8 +69,10 @@ def test_mistakes_are_explained(store, query, message):
 
 
 @pytest.mark.parametrize("query", re.findall(r"```sql\n(.*?)```", DOCS, re.DOTALL))
-def test_the_documented_queries_find_rows(sweep, query):
-    assert run_query(sweep.store.path, query.replace("'luo2010'", "'simulated'")).rows
+def test_the_documented_queries_find_rows(sweep, comparison, query):
+    store = comparison.store if "liu2023" in query else sweep.store
+    query = query.replace("'luo2010'", "'simulated'").replace("'liu2023'", "'compared'")
+    assert run_query(store.path, query).rows
 
 
 def test_the_docs_list_every_view():

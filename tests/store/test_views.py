@@ -10,7 +10,7 @@ import pytest
 from phylosweep_store import rows as light
 from phylosweep_store.columns import DESCRIPTIONS, VIEW_COLUMNS, VIEW_ROWS
 from phylosweep_store.console import run_query
-from phylosweep_store.schema.views import VIEWS
+from phylosweep_store.schema.views import VIEWS, comparison
 from tests.store.generated import CRITERIA, rows, values
 
 N_ANALYSES = 9  # With all four criteria; one more has BIC alone.
@@ -201,7 +201,8 @@ def test_steps_and_failures(sweep):
 def test_a_filter_on_the_study_reaches_the_tables(sweep, view):
     plan = rows(sweep.store, f"EXPLAIN QUERY PLAN SELECT * FROM {view} WHERE study = 'real'")
     steps = "\n".join(row["detail"] for row in plan)
-    if view != "criterion_concordance":  # It groups twice.
+    if view not in ("criterion_concordance", "criterion_preferences"):  # They group twice.
         assert re.search(r"SEARCH s USING .*\(name=\?\)", steps)
         assert not re.search(r"SCAN (s|c|a|d|f|fs|k\w?|x\w?)\b", steps)
-    assert bool(re.search(r"\bf\b", steps)) == (view in ("model_fits", "parameter_errors"))
+    of_fits = ("model_fits", "fit_components", "parameter_errors", *comparison.VIEWS)
+    assert view in of_fits or not re.search(r"\b(f|fits)\b", steps)

@@ -23,7 +23,7 @@ def criteria(store: Store, study: str) -> pd.DataFrame:
         JOIN conditions c ON c.study_id = s.id
         JOIN analyses a ON a.condition_id = c.id
         JOIN criteria k ON k.analysis_id = a.id
-        WHERE s.name = :study
+        WHERE s.name = :study AND a.kind = 'select'
         GROUP BY a.name, k.label
         ORDER BY count(a.heuristic) > 0, min(min(a.id)) OVER (PARTITION BY a.name), min(k.position)
     """

@@ -83,7 +83,7 @@ def concordance(
         JOIN conditions c ON c.study_id = s.id
         JOIN analyses a ON a.condition_id = c.id
         JOIN criteria k ON k.analysis_id = a.id
-        WHERE s.name = :study
+        WHERE s.name = :study AND a.kind = 'select'
         GROUP BY a.name
     """
     most = frame(store, query, {"study": study}).set_index("name")["n_criteria"]

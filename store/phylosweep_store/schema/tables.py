@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import JSON, Boolean, Column, DateTime, Double, Integer, LargeBinary, Table, Text
 
-from phylosweep_store.records import PARAMETERS, SCORED_CRITERIA
+from phylosweep_store.records import DETAILED_SCORES, PARAMETERS, SCORED_CRITERIA
 
 metadata = sa.MetaData(
     naming_convention={
@@ -42,8 +42,8 @@ def _owner(name: str, table: str, **options: Any) -> Column[int]:
     return Column(name, Integer, target, nullable=False, **options)
 
 
-def _parameters() -> list[Column[float]]:
-    return [Column(name, Double) for name in PARAMETERS]
+def _parameters(prefix: str = "") -> list[Column[float]]:
+    return [Column(prefix + name, Double) for name in PARAMETERS]
 
 
 def _score(criterion: str) -> list[Column[Any]]:
@@ -58,7 +58,7 @@ def _score(criterion: str) -> list[Column[Any]]:
 
 inputs = Table("inputs", metadata, _id(), _key(), _required("compressed", LargeBinary))
 
-# Newick and JSON that many rows would otherwise repeat, by checksum.
+# Newick, JSON and flags that many rows would otherwise repeat, by checksum.
 texts = Table("texts", metadata, _id(), _key(), _required("content", Text))
 
 datasets = Table(
@@ -107,6 +107,8 @@ fits = Table(
     _required("n_parameters", Integer),
     _required("converged", Boolean),
     _required("estimated", Integer),
+    _required("n_short_edges", Integer),
+    _link("flags_id", "texts", nullable=True),
     *_parameters(),
     *(column for criterion in SCORED_CRITERIA for column in _score(criterion)),
     sqlite_with_rowid=False,
@@ -127,6 +129,44 @@ fit_strings = Table(
     Column("position", Integer, primary_key=True),
     Column("tree", Text),
     Column("fitted_model", Text),
+)
+
+# Only `fit` and `compare` analyses fill the next two.
+fit_details = Table(
+    "fit_details",
+    metadata,
+    _owner("fit_set_id", "fit_sets", primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _required("model_string", Text),
+    _required("family", Text),
+    Column("criterion", Text),
+    *(Column(name, Double) for name in DETAILED_SCORES),
+    Column("rekl_mcse", Double),
+    Column("true_deviance", Double),
+    Column("expected_true_deviance", Double),
+    Column("rf_distance", Integer),
+    Column("branch_score", Double),
+    sqlite_with_rowid=False,
+)
+
+components = Table(
+    "components",
+    metadata,
+    _owner("fit_set_id", "fit_sets", primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    _required("name", Text),
+    _required("model", Text),
+    Column("weight", Double),
+    Column("rate", Double),
+    _required("n_short_edges", Integer),
+    _required("estimated", Integer),
+    *_parameters(),
+    Column("true_block", Text),
+    Column("true_weight", Double),
+    *_parameters("true_"),
+    _required("fitted_model", Text),
+    _required("tree", Text),
 )
 
 selections = Table(
@@ -224,6 +264,9 @@ criteria = Table(
     Column("label", Text, primary_key=True),
     _required("criterion_key", Text),
     _required("position", Integer),
+    # The two halves of a `compare` analysis's label: the databases have no common way to split it.
+    Column("name", Text),
+    Column("scope", Text),
     sqlite_with_rowid=False,
 )
 

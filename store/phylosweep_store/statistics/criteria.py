@@ -104,7 +104,7 @@ def _independent_conditions(
 def _analysis_name(store: Store, covered: Scope, analysis: str | None) -> str:
     query = f"""
         SELECT DISTINCT analysis FROM study_tasks t
-        WHERE {covered.where}
+        WHERE {covered.where} AND kind = 'select'
           AND analysis_id IN (SELECT analysis_id FROM criteria WHERE position = 2)
     """
     names: list[str] = sorted(frame(store, query, covered.parameters)["analysis"])

@@ -3,25 +3,10 @@
 from typing import get_args
 
 from phylosweep_core.criteria.verdict import Verdict
+from phylosweep_store.schema.views.aggregates import TRUE_MODEL, count, rate, ratio
 from phylosweep_store.schema.views.per_task import CAVEATS, CONDITION
 
-
-def _count(condition: str) -> str:
-    return f"count(*) FILTER (WHERE {condition})"
-
-
-def _ratio(numerator: str, denominator: str) -> str:
-    return f"CAST({numerator} AS DOUBLE PRECISION) / nullif({denominator}, 0)"
-
-
-def _rate(hits: str, n: str, name: str, mcse: str = "mcse") -> str:
-    """Two columns: a proportion and its binomial standard error."""
-    p = _ratio(hits, n)
-    return f"{p} AS {name},\n       sqrt({p} * (1 - {p}) / {n}) AS {mcse}"
-
-
-_TRUE_MODEL = "CASE WHEN min(true_model) = max(true_model) THEN min(true_model) END AS true_model"
-_N = _count("status = 'selected'")
+_N = count("status = 'selected'")
 
 CONDITION_FACTORS = """
 SELECT s.name AS study, c.label AS condition, c.id AS condition_id, c.position, l.factor, l.level
@@ -50,8 +35,8 @@ FROM (
 """
 
 CRITERION_ACCURACY = f"""
-SELECT {CONDITION}, {_TRUE_MODEL}, criterion, {_N} AS n,
-       {_rate(_count("correct"), "count(correct)", "accuracy")},
+SELECT {CONDITION}, {TRUE_MODEL}, criterion, {_N} AS n,
+       {rate(count("correct"), "count(correct)", "accuracy")},
        count(DISTINCT selected_model) AS distinct_models,
        {CAVEATS}
 FROM task_selections t
@@ -59,9 +44,9 @@ GROUP BY {CONDITION}, criterion
 """
 
 CRITERION_AGREEMENT = f"""
-SELECT {CONDITION}, {_TRUE_MODEL}, criterion_a, criterion_b, {_N} AS n,
-       {_rate(_count("same_model"), _N, "agreement")},
-       {_ratio(_count("NOT same_model"), _N)} AS dissimilarity,
+SELECT {CONDITION}, {TRUE_MODEL}, criterion_a, criterion_b, {_N} AS n,
+       {rate(count("same_model"), _N, "agreement")},
+       {ratio(count("NOT same_model"), _N)} AS dissimilarity,
        {CAVEATS}
 FROM task_pairs t
 GROUP BY {CONDITION}, criterion_a, criterion_b
@@ -69,27 +54,27 @@ GROUP BY {CONDITION}, criterion_a, criterion_b
 
 CRITERION_DIFFERENCES = f"""
 SELECT {CONDITION}, true_model, criterion_a, criterion_b, n, n_only_a, n_only_b,
-       {_ratio("n_only_a - n_only_b", "n")} AS difference,
-       sqrt(n_only_a + n_only_b - (n_only_a - n_only_b) * {_ratio("n_only_a - n_only_b", "n")})
+       {ratio("n_only_a - n_only_b", "n")} AS difference,
+       sqrt(n_only_a + n_only_b - (n_only_a - n_only_b) * {ratio("n_only_a - n_only_b", "n")})
            / n AS mcse,
        n_undefined, n_failed, n_unconverged
 FROM (
-    SELECT {CONDITION}, {_TRUE_MODEL}, criterion_a, criterion_b, count(difference) AS n,
-           {_count("difference = 1")} AS n_only_a, {_count("difference = -1")} AS n_only_b,
+    SELECT {CONDITION}, {TRUE_MODEL}, criterion_a, criterion_b, count(difference) AS n,
+           {count("difference = 1")} AS n_only_a, {count("difference = -1")} AS n_only_b,
            {CAVEATS}
     FROM task_pairs t
     GROUP BY {CONDITION}, criterion_a, criterion_b
 ) t
 """
 
-_NAMING_THAT_MANY = _count("status = 'selected' AND t.n_models = k.position")
+_NAMING_THAT_MANY = count("status = 'selected' AND t.n_models = k.position")
 
 # The positions of the criteria serve as the numbers 1, 2, 3..., so that a share of 0 has a row.
 CRITERION_CONCORDANCE = f"""
-SELECT {CONDITION}, {_TRUE_MODEL}, k.position AS n_models, {_N} AS n,
+SELECT {CONDITION}, {TRUE_MODEL}, k.position AS n_models, {_N} AS n,
        {_NAMING_THAT_MANY} AS n_datasets,
-       {_rate(_NAMING_THAT_MANY, _N, "share")},
-       {_count("status = 'selected' AND NOT all_defined")} AS n_partial,
+       {rate(_NAMING_THAT_MANY, _N, "share")},
+       {count("status = 'selected' AND NOT all_defined")} AS n_partial,
        {CAVEATS}
 FROM task_concordance t
 JOIN criteria k ON k.analysis_id = t.analysis_id
@@ -97,12 +82,12 @@ GROUP BY {CONDITION}, k.position
 """
 
 _VERDICT_SHARES = ",\n       ".join(
-    _rate(_count(f"verdict = '{name}'"), "count(verdict)", f"share_{name}", f"mcse_{name}")
+    rate(count(f"verdict = '{name}'"), "count(verdict)", f"share_{name}", f"mcse_{name}")
     for name in get_args(Verdict)
 )
 
 SELECTION_ERRORS = f"""
-SELECT {CONDITION}, {_TRUE_MODEL}, criterion, count(verdict) AS n,
+SELECT {CONDITION}, {TRUE_MODEL}, criterion, count(verdict) AS n,
        {_VERDICT_SHARES},
        {CAVEATS}
 FROM task_selections t
@@ -114,9 +99,9 @@ def _bias(category: str) -> str:
     """How a criterion's selections, and its correct ones, divide among the values of a column."""
     return f"""
 SELECT {CONDITION}, true_model, criterion, {category}, n, n_selected,
-       {_rate("n_selected", "n", "share")},
+       {rate("n_selected", "n", "share")},
        n_correct, n_recovered,
-       {_rate("n_recovered", "n_correct", "recovered_share", "recovered_mcse")},
+       {rate("n_recovered", "n_correct", "recovered_share", "recovered_mcse")},
        n_undefined, n_failed, n_unconverged
 FROM (
     SELECT {CONDITION}, criterion, {category}, n_selected, n_recovered,
@@ -128,7 +113,7 @@ FROM (
     FROM (
         SELECT {CONDITION}, criterion, {category},
                min(true_model) AS first_model, max(true_model) AS last_model,
-               {_N} AS n_selected, {_count("correct")} AS n_recovered,
+               {_N} AS n_selected, {count("correct")} AS n_recovered,
                {CAVEATS}
         FROM task_selections t
         GROUP BY {CONDITION}, criterion, {category}

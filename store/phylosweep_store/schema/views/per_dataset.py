@@ -1,6 +1,6 @@
 """Views of the results on each dataset."""
 
-from phylosweep_store.records import PARAMETERS, SCORED_CRITERIA
+from phylosweep_store.records import DETAILED_SCORES, PARAMETERS, SCORED_CRITERIA
 from phylosweep_store.schema.tables import PARAMETER_BITS
 from phylosweep_store.schema.views.per_task import DATASET, pair_status
 
@@ -26,11 +26,28 @@ MODEL_FITS = f"""
 SELECT {DATASET}, f.model, f.log_likelihood, f.n_parameters, f.converged,
        {_SCORES},
        {", ".join(f"f.{name}" for name in PARAMETERS)},
-       strings.fitted_model, strings.tree
+       strings.fitted_model, strings.tree, f.n_short_edges, flags.content AS flags,
+       e.model_string, e.family, e.criterion,
+       {", ".join(f"e.{name}" for name in DETAILED_SCORES)}, e.rekl_mcse
 FROM study_tasks t
 JOIN fit_sets fs ON fs.id = t.fit_set_id
 JOIN fits f ON f.fit_set_id = t.fit_set_id
 LEFT JOIN fit_strings strings ON strings.fit_set_id = f.fit_set_id AND strings.position = f.position
+LEFT JOIN texts flags ON flags.id = f.flags_id
+LEFT JOIN fit_details e ON e.fit_set_id = f.fit_set_id AND e.position = f.position
+"""
+
+_COMPONENTS = """study_tasks t
+JOIN fit_details e ON e.fit_set_id = t.fit_set_id
+JOIN fits f ON f.fit_set_id = e.fit_set_id AND f.position = e.position
+JOIN components m ON m.fit_set_id = e.fit_set_id AND m.position = e.position"""
+
+FIT_COMPONENTS = f"""
+SELECT {DATASET}, f.model, e.criterion, e.family, f.converged,
+       m.name AS component, m.model AS component_model, m.weight, m.rate, m.n_short_edges,
+       {", ".join(f"m.{name}" for name in PARAMETERS)},
+       m.fitted_model, m.tree, m.true_block
+FROM {_COMPONENTS}
 """
 
 MODEL_SELECTIONS = f"""
@@ -49,25 +66,35 @@ JOIN selection_steps x ON x.fit_set_id = t.fit_set_id AND x.criterion_key = k.cr
 """
 
 
-def _value_in(table: str) -> str:
-    cases = " ".join(f"WHEN '{name}' THEN {table}.{name}" for name in PARAMETERS)
+def _value(prefix: str, names: tuple[str, ...] = PARAMETERS) -> str:
+    cases = " ".join(f"WHEN '{name}' THEN {prefix}{name}" for name in names)
     return f"CASE p.parameter {cases} END"
 
 
 _PARAMETER_BITS = ", ".join(f"('{name}', {bit})" for name, bit in PARAMETER_BITS.items())
+_WITH_WEIGHT = (*PARAMETERS, "weight")
 
 PARAMETER_ERRORS = f"""
-WITH p (parameter, mask) AS (VALUES {_PARAMETER_BITS})
-SELECT {DATASET}, model, converged, parameter, truth, estimate, estimate - truth AS error
+WITH p (parameter, mask) AS (VALUES {_PARAMETER_BITS}, ('weight', 0))
+SELECT {DATASET}, model, criterion, component, converged, parameter, truth, estimate,
+       estimate - truth AS error
 FROM (
-    SELECT t.*, f.model, f.converged, p.parameter, d.inverse_shape AS true_inverse_shape,
-           {_value_in("d")} AS truth,
-           {_value_in("f")} AS estimate
+    SELECT t.*, f.model, CAST(NULL AS TEXT) AS criterion, CAST(NULL AS TEXT) AS component,
+           f.converged, p.parameter, d.inverse_shape AS true_inverse_shape,
+           {_value("d.")} AS truth,
+           {_value("f.")} AS estimate
     FROM study_tasks t
     JOIN datasets d ON d.id = t.dataset_id
     JOIN fits f ON f.fit_set_id = t.fit_set_id
     CROSS JOIN p
     WHERE f.estimated & p.mask <> 0
+    UNION ALL
+    SELECT t.*, f.model, e.criterion, m.name, f.converged, p.parameter, m.true_inverse_shape,
+           {_value("m.true_", _WITH_WEIGHT)},
+           {_value("m.", _WITH_WEIGHT)}
+    FROM {_COMPONENTS}
+    CROSS JOIN p
+    WHERE m.estimated & p.mask <> 0 OR p.parameter = 'weight'
 ) t
 WHERE truth IS NOT NULL OR (parameter = 'shape' AND true_inverse_shape = 0)
 """
@@ -103,6 +130,7 @@ WHERE k.criterion_key IN (SELECT criterion_key FROM criteria WHERE analysis_id =
 VIEWS = {
     "study_datasets": STUDY_DATASETS,
     "model_fits": MODEL_FITS,
+    "fit_components": FIT_COMPONENTS,
     "model_selections": MODEL_SELECTIONS,
     "hlrt_steps": HLRT_STEPS,
     "parameter_errors": PARAMETER_ERRORS,

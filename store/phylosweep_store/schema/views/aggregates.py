@@ -1,0 +1,32 @@
+"""SQL for counts, rates and means, with their standard errors."""
+
+from collections.abc import Mapping
+
+TRUE_MODEL = "CASE WHEN min(true_model) = max(true_model) THEN min(true_model) END AS true_model"
+
+
+def count(condition: str) -> str:
+    return f"count(*) FILTER (WHERE {condition})"
+
+
+def counts(conditions: Mapping[str, str]) -> str:
+    """A column for each name, which counts the rows that meet its condition."""
+    return ", ".join(f"{count(rows)} AS {name}" for name, rows in conditions.items())
+
+
+def ratio(numerator: str, denominator: str) -> str:
+    return f"CAST({numerator} AS DOUBLE PRECISION) / nullif({denominator}, 0)"
+
+
+def rate(hits: str, n: str, name: str, mcse: str = "mcse") -> str:
+    """Two columns: a proportion and its binomial standard error."""
+    p = ratio(hits, n)
+    return f"{p} AS {name},\n       sqrt({p} * (1 - {p}) / {n}) AS {mcse}"
+
+
+def mean(value: str, name: str, mcse: str = "mcse") -> str:
+    """Two columns: a mean, and its standard error, which is NULL for one value."""
+    # Rounding can leave the variance of equal values just below 0.
+    variance = f"abs(avg(({value}) * ({value})) - avg({value}) * avg({value}))"
+    error = f"sqrt({ratio(variance, f'count({value}) - 1')})"
+    return f"avg({value}) AS {name},\n       {error} AS {mcse}"
