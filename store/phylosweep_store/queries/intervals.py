@@ -3,6 +3,7 @@
 from statistics import NormalDist
 
 import pandas as pd
+from scipy.special import stdtrit
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -37,8 +38,18 @@ def of_precision(rows: pd.DataFrame) -> pd.DataFrame:
     return _normal(rows, "distinct_models", rows["mcse"].astype(float), 1, None)
 
 
+def of_mean(rows: pd.DataFrame, column: str, least: float | None = None) -> pd.DataFrame:
+    """Student's interval, cut off at the `least` that the mean can be."""
+    widening = stdtrit(rows["n"].to_numpy(float) - 1, 0.975) / _Z
+    return _normal(rows, column, rows["mcse"].astype(float) * widening, least, None)
+
+
 def _normal(
-    rows: pd.DataFrame, column: str, error: "pd.Series[float]", least: float, most: float | None
+    rows: pd.DataFrame,
+    column: str,
+    error: "pd.Series[float]",
+    least: float | None,
+    most: float | None,
 ) -> pd.DataFrame:
     mean = rows[column].astype(float)
     return rows.assign(

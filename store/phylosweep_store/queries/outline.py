@@ -1,4 +1,4 @@
-"""What a store and its studies hold, found without reading their results."""
+"""What a store and its studies hold, in outline."""
 
 import pandas as pd
 
@@ -15,16 +15,43 @@ def study_list(store: Store) -> pd.DataFrame:
     return frame(store, query).astype({"archived": bool})
 
 
-def criteria(store: Store, study: str) -> pd.DataFrame:
-    """`analysis` and `criterion` in the study's order, exhaustive analyses before heuristic."""
+def analyses(store: Store) -> pd.DataFrame:
+    """`study`, `analysis` and `kind`: exhaustive before heuristic, and `compare` before `fit`."""
     query = """
-        SELECT a.name AS analysis, k.label AS criterion
+        SELECT s.name AS study, a.name AS analysis, a.kind
+        FROM studies s
+        JOIN conditions c ON c.study_id = s.id
+        JOIN analyses a ON a.condition_id = c.id
+        GROUP BY s.name, a.name, a.kind
+        ORDER BY s.name, count(a.heuristic) > 0, a.kind, min(a.id)
+    """
+    return frame(store, query)
+
+
+def criteria(store: Store, study: str) -> pd.DataFrame:
+    """`analysis` and `criterion` (without a scope) in the study's order."""
+    query = """
+        SELECT a.name AS analysis, coalesce(k.name, k.label) AS criterion
         FROM studies s
         JOIN conditions c ON c.study_id = s.id
         JOIN analyses a ON a.condition_id = c.id
         JOIN criteria k ON k.analysis_id = a.id
-        WHERE s.name = :study AND a.kind = 'select'
-        GROUP BY a.name, k.label
-        ORDER BY count(a.heuristic) > 0, min(min(a.id)) OVER (PARTITION BY a.name), min(k.position)
+        WHERE s.name = :study
+        GROUP BY a.name, coalesce(k.name, k.label)
+        ORDER BY min(min(a.id)) OVER (PARTITION BY a.name), min(k.position)
+    """
+    return frame(store, query, {"study": study})
+
+
+def models(store: Store, study: str) -> pd.DataFrame:
+    """`analysis`, `model` and `family` of the fits that are not chained, in the study's order."""
+    query = """
+        SELECT t.analysis, f.model, e.family
+        FROM study_tasks t
+        JOIN fit_details e ON e.fit_set_id = t.fit_set_id
+        JOIN fits f ON f.fit_set_id = e.fit_set_id AND f.position = e.position
+        WHERE t.study = :study AND t.kind <> 'select' AND e.criterion IS NULL
+        GROUP BY t.analysis, f.model, e.family
+        ORDER BY min(t.analysis_id), min(e.position)
     """
     return frame(store, query, {"study": study})

@@ -31,14 +31,17 @@ def studies(store: Store, study: str | None = None) -> pd.DataFrame:
 def task_counts(store: Store, study: str, filters: Filters | None = None) -> dict[str, int]:
     """`planned`, `done`, `failed`, `pending` and `unconverged` tasks.
 
-    The last are those in which some criterion's choice rests on a fit that did not converge.
+    The last are those in which some result rests on a fit that did not converge.
     """
     covered = scope(store, study, filters)
     states = ("planned", "done", "failed", "pending")
     query = f"""
         SELECT {", ".join(f"coalesce(sum({state}), 0) AS {state}" for state in states)}, (
             SELECT count(*) FROM (
-                SELECT DISTINCT analysis_id, dataset, replicate FROM task_selections t
+                SELECT analysis_id, dataset, replicate FROM task_selections t
+                WHERE {covered.where} AND NOT converged
+                UNION
+                SELECT analysis_id, dataset, replicate FROM task_fits t
                 WHERE {covered.where} AND NOT converged
             ) tasks
         ) AS unconverged

@@ -1,0 +1,105 @@
+"""Means over the conditions of a study, for each analysis name.
+
+`filters` keeps some levels of factors, and `by` names a factor whose levels stay apart, in a
+column `level`. Each dataset counts once in `n` and in the mean, with its own mean over the
+conditions that share it. Conditions are fixed by design, so `mcse` comes from the sample variance
+within them; it is NaN for one dataset. `n_failed` and the other caveats count tasks.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from phylosweep_core.arrays import Floats
+from phylosweep_store.database import Store
+from phylosweep_store.queries.frames import frame
+from phylosweep_store.queries.scope import Filters, Scope, grouped_by_level, scope
+from phylosweep_store.schema.views.aggregates import counts
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """What to average, in SQL."""
+
+    view: str
+    subject: Sequence[str]
+    """The columns whose values stay apart."""
+    measures: Mapping[str, str]
+    """Expressions that are NULL on the rows to leave out."""
+    caveats: Mapping[str, str] = field(default_factory=dict)
+    """The rows that each further column counts."""
+
+
+def means(
+    store: Store, study: str, filters: Filters | None, by: str | None, pooling: Pooling
+) -> pd.DataFrame:
+    """A row for each analysis, subject and `measure`, with `n`, `mean`, `mcse` and the caveats."""
+    covered, keys = scope(store, study, filters, by), ["level", "analysis", *pooling.subject]
+    strata = frame(store, _strata_query(covered, pooling), covered.parameters)
+    moments = {
+        name: strata[[f"n_{name}", f"sum_{name}", f"squares_{name}"]].to_numpy(float)
+        for name in pooling.measures
+    }
+    caveats = strata[list(pooling.caveats)].to_numpy(int)
+    rows = [
+        (*group, name, *_stratified_mean(values[each.index]), *caveats[each.index].sum(axis=0))
+        for group, each in strata.groupby(keys, dropna=False)
+        for name, values in moments.items()
+    ]
+    columns = [*keys, "measure", "n", "mean", "mcse", *pooling.caveats]
+    return grouped_by_level(store, study, by, pd.DataFrame(rows, columns=columns))
+
+
+def only_measure(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The `means` of a pooling with one measure, in a column of this name."""
+    return rows.drop(columns="measure").rename(columns={"mean": name})
+
+
+def _strata_query(covered: Scope, pooling: Pooling) -> str:
+    """Conditions that share datasets form one stratum, which the first of them names."""
+    keys = ", ".join(["analysis", *pooling.subject])
+    per_dataset = [f"avg({value}) AS y_{name}" for name, value in pooling.measures.items()]
+    per_dataset += [counts(pooling.caveats)] if pooling.caveats else []
+    per_stratum = [
+        f"count(y_{name}) AS n_{name}, sum(y_{name}) AS sum_{name}, "
+        f"sum(y_{name} * y_{name}) AS squares_{name}"
+        for name in pooling.measures
+    ]
+    per_stratum += [f"sum({name}) AS {name}" for name in pooling.caveats]
+    return f"""
+        SELECT level, {keys}, {", ".join(per_stratum)}
+        FROM (
+            SELECT {covered.level} AS level, {keys}, min(t.condition) AS stratum,
+                   {", ".join(per_dataset)}
+            FROM {pooling.view} t
+            WHERE {covered.where}
+            GROUP BY dataset_id, level, {keys}
+        ) datasets
+        GROUP BY level, {keys}, stratum
+    """
+
+
+def _stratified_mean(strata: Floats) -> tuple[int, float, float]:
+    """n, mean and standard error, from (strata, 3): counts, sums and sums of squares."""
+    strata = strata[strata[:, 0] > 0]
+    if not len(strata):
+        return 0, math.nan, math.nan
+    total, mean = strata[:, 0].sum(), strata[:, 1].sum() / strata[:, 0].sum()
+    n, sums, squares = _collapse_single_datasets(strata).T
+    if total == 1:
+        return 1, mean, math.nan
+    variances = np.maximum(squares - sums**2 / n, 0) / (n - 1)
+    return int(total), mean, math.sqrt((n * variances).sum()) / total
+
+
+def _collapse_single_datasets(strata: Floats) -> Floats:
+    """A stratum of one shows no variance, so those are merged, which errs on the safe side."""
+    strata = strata[np.argsort(strata[:, 0], kind="stable")]
+    n_single = int((strata[:, 0] == 1).sum())
+    if not n_single:
+        return strata
+    merged = max(n_single, 2)
+    return np.vstack([strata[:merged].sum(axis=0), strata[merged:]])
