@@ -1,9 +1,11 @@
-"""What to run when there is nothing to show."""
+"""What to run, or where to look, when there is nothing to show."""
 
 import shlex
 
+import pandas as pd
 import streamlit as st
 
+from phylosweep_dashboard.catalogue import PAGES, Page
 from phylosweep_store.location import store_path
 
 
@@ -12,3 +14,19 @@ def run(message: str, command: str) -> None:
     st.info(message)
     line = f"phylosweep {command} --db {shlex.quote(str(store_path()))}"
     st.code(line, language=None, wrap_lines=True)
+
+
+def look_elsewhere(page: Page, study: str, analyses: pd.DataFrame) -> None:
+    """Point to the pages that have this study, and to the studies that this page has."""
+    kinds = " or ".join(f"`{kind}`" for kind in page.kinds)
+    st.info(f"This study has nothing for this page, which shows {kinds} analyses.")
+    for other in PAGES:
+        if study in _studies_on(other, analyses):
+            label = f":blue[**See its results on the {other.title} page** \N{RIGHTWARDS ARROW}]"
+            st.page_link(other.script, label=label, query_params={"study": study})
+    if others := _studies_on(page, analyses):
+        st.text(f"Or choose another study in the sidebar: {', '.join(others)}")
+
+
+def _studies_on(page: Page, analyses: pd.DataFrame) -> list[str]:
+    return list(analyses["study"][analyses["kind"].isin(page.kinds)].unique())

@@ -17,17 +17,16 @@ class Part:
     filters: dict[str, list[str]]
     factors: dict[str, list[str]]
     """The levels that the filters leave, of the factors that still vary."""
-    analysis: str | None
-    """None if no analysis of the study has criteria."""
+    analysis: str
     criteria: Criteria
     """Those of the whole study, so that each has one colour in all its analyses."""
 
-    def rows(self, query: Callable[..., pd.DataFrame], **options: str | None) -> pd.DataFrame:
+    def rows(self, query: Callable[..., pd.DataFrame], **options: object) -> pd.DataFrame:
         """The chosen analysis's rows of `query(store, study, filters)`."""
         rows = read(query, self.study, self.filters, **options)
         return rows[rows["analysis"] == self.analysis]
 
-    def estimates(self, query: Callable[..., pd.DataFrame], **options: str | None) -> pd.DataFrame:
+    def estimates(self, query: Callable[..., pd.DataFrame], **options: object) -> pd.DataFrame:
         """The `rows` that rest on at least one dataset."""
         rows = self.rows(query, **options)
         return rows[rows["n"] > 0]

@@ -6,6 +6,7 @@ Streamlit reads labels as Markdown, so users' names appear only as options and i
 import streamlit as st
 
 from phylosweep_dashboard import advice
+from phylosweep_dashboard.catalogue import Page
 from phylosweep_dashboard.charts.criteria import Criteria
 from phylosweep_dashboard.part import Part
 from phylosweep_dashboard.reading import read
@@ -13,8 +14,8 @@ from phylosweep_store.queries import outline
 from phylosweep_store.queries.scope import factor_levels
 
 
-def choose_part() -> Part | None:
-    """None, with advice on the page, if the store has no study."""
+def choose_part(page: Page) -> Part | None:
+    """None, with advice on the page, if the store has no study or the study nothing for `page`."""
     studies = read(outline.study_list).set_index("study")
     if studies.empty:
         advice.run("This store has no studies yet. To fill it with examples:", "demo")
@@ -25,8 +26,13 @@ def choose_part() -> Part | None:
         st.warning("The study in the address is not in this store, so another is shown.")
     with st.sidebar:
         study = _choose_study(archived, asked)
-        criteria = read(outline.criteria, study)
-        analysis = _choose_analysis(list(criteria["analysis"].unique()))
+    analyses = read(outline.analyses)
+    names = analyses["analysis"][(analyses["study"] == study) & analyses["kind"].isin(page.kinds)]
+    if names.empty:
+        advice.look_elsewhere(page, study, analyses)
+        return None
+    with st.sidebar:
+        analysis = _choose_analysis(list(names.unique()))
         rows = read(factor_levels, study).groupby("factor", sort=False)["level"]
         factors = {str(factor): list(levels) for factor, levels in rows if len(levels) > 1}
         filters = _choose_levels(factors)
@@ -38,7 +44,7 @@ def choose_part() -> Part | None:
         filters=filters,
         factors={name: kept for name, kept in (factors | filters).items() if len(kept) > 1},
         analysis=analysis,
-        criteria=Criteria.of(criteria["criterion"]),
+        criteria=Criteria.of(read(outline.criteria, study)["criterion"]),
     )
 
 
@@ -63,9 +69,9 @@ def _choose_study(archived: dict[str, bool], asked: str | None) -> str:
     return study
 
 
-def _choose_analysis(names: list[str]) -> str | None:
-    if len(names) < 2:
-        return next(iter(names), None)
+def _choose_analysis(names: list[str]) -> str:
+    if len(names) == 1:
+        return names[0]
     return st.selectbox("Analysis", names, key="analysis", bind="query-params")
 
 

@@ -1,12 +1,7 @@
-import json
-from pathlib import Path
-
-import pyarrow as pa
 import pytest
-from streamlit.testing.v1 import AppTest
 
-from phylosweep_dashboard import server
 from phylosweep_store.studies import register_study
+from tests.dashboard.pages import counts, drawn, markdown, sections
 from tests.store.generated import analysis, condition, run, study, values
 
 NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "hlrt": "hLRT"}
@@ -19,40 +14,12 @@ HEURISTIC, AGREEMENT, LOCI, ACCURACY, ERRORS = (
 )
 
 
-@pytest.fixture
-def visit(monkeypatch):
-    def opened(store, **address):
-        monkeypatch.setenv("PHYLOSWEEP_DB", str(getattr(store, "path", store)))
-        page = AppTest.from_file(Path(server.__file__).with_name("entry.py"), default_timeout=30)
-        page.query_params.update(address)
-        assert not page.run().exception
-        return page
-
-    return opened
-
-
-def drawn(page, key):
-    """The rows that the browser is sent for a chart."""
-    chart = {json.loads(x.proto.spec)["name"]: x.proto for x in page.get("vega_lite_chart")}[key]
-    name = json.loads(chart.spec)["data"]["name"]
-    (data,) = (each.data.data for each in chart.datasets if each.name == name)
-    return pa.ipc.open_stream(data).read_pandas()
-
-
 def expected(store, query):
     return {NAMES[label]: pytest.approx(tuple(rest)) for label, *rest in values(store, query)}
 
 
 def shown(rows):
     return {row.label.split()[0]: (row.value, row.n) for row in rows.itertuples()}
-
-
-def sections(page):
-    return [each.value for each in page.subheader]
-
-
-def counts(page):
-    return [int(each.value) for each in page.metric]
 
 
 def test_a_simulated_study_shows_what_sql_finds(sweep, visit):
@@ -173,6 +140,4 @@ def test_users_names_never_reach_markdown(store, visit):
     page = visit(store)
     assert list(drawn(page, "accuracy").label) == ["BIC", odd]
     assert sum(odd in each.value for each in page.text) == 2
-    rendered = [*page.markdown, *page.caption, *page.header, *page.subheader, *page.info]
-    labels = [*page.selectbox, *page.multiselect, *page.metric, *page.expander]
-    assert "![odd" not in str([x.value for x in rendered] + [x.label for x in labels])
+    assert "![odd" not in markdown(page)

@@ -16,6 +16,16 @@ _STANDARD = {
     "dt": ("DT", "#56B4E9"),
     "hlrt": ("hLRT", "#009E73"),
 }
+_COMPARING = {
+    "partition_bic": ("Partition BIC", "#56B4E9"),
+    "marginal_aic": ("Marginal AIC", "#009E73"),
+    "cv": ("CV", "#CC79A7"),
+    "cv_corrected": ("Corrected CV", "#AA4499"),
+    "eic": ("EIC", "#999933"),
+    "rekl": ("rEKL", "#888888"),
+}
+"""Those of `compare` analyses, which never share a chart with DT or the hLRT."""
+_KNOWN = _STANDARD | _COMPARING
 _OTHER_COLOURS = ("#CC79A7", "#999933", "#AA4499", "#44AA99", "#CC6677", "#888888", "#DDCC77")
 _STANDARD_WORD = re.compile(rf"(?<![^\W_])({'|'.join(_STANDARD)})(?![^\W\d_])")
 
@@ -30,7 +40,7 @@ class Criteria:
     @classmethod
     def of(cls, labels: Iterable[str]) -> Self:
         given = list(dict.fromkeys(labels))
-        standard = {label: _STANDARD[label][1] for label in _STANDARD if label in given}
+        standard = {label: _KNOWN[label][1] for label in _KNOWN if label in given}
         others = [label for label in given if label not in standard]
         colours = standard | dict(zip(others, cycle(_OTHER_COLOURS)))
         names = {label: _spelled(label) for label in colours}
@@ -51,4 +61,6 @@ class Criteria:
 
 
 def _spelled(label: str) -> str:
+    if label in _KNOWN:
+        return _KNOWN[label][0]
     return _STANDARD_WORD.sub(lambda word: _STANDARD[word[0]][0], label)

@@ -16,7 +16,7 @@ NEUTRAL = "#7A8594"
 """The colour of an estimate that belongs to no one criterion."""
 
 # Pixels. Vega-Lite cannot fit panels to their container, so they are cut to a laptop's page.
-_PAGE_WIDTH = 930
+PAGE_WIDTH = 930
 _LEAST_PANEL_WIDTH = 90
 _MOST_LABEL_WIDTH = 280
 _CHARACTER_WIDTH = 5.5
@@ -25,11 +25,20 @@ _GAP = 24
 
 @dataclass(frozen=True)
 class Measure:
-    """What the horizontal axis shows. Without `limits` it fits the data."""
+    """What the axis of values shows. Without `limits` it fits the data."""
 
     title: str
     percent: bool = True
     limits: tuple[float, float] | None = (0, 1)
+    spec: str = ".1f"
+    """How to write a value that is not a percentage."""
+    own_scales: bool = False
+    """Whether conditions differ so much in it that their panels cannot share a scale."""
+
+    def written(self, rows: pd.DataFrame) -> list[str]:
+        """Each row's `value` with its interval, as text."""
+        spec, unit = (figures.percent_spec(rows["n"]), "%") if self.percent else (self.spec, "")
+        return figures.column(rows, ["value", "low", "high"], spec, unit)
 
 
 def dots(rows: pd.DataFrame, measure: Measure, *, mark_zero: bool = False) -> alt.LayerChart:
@@ -55,23 +64,26 @@ def panels(
     sizes = rows.groupby(n_beside)["n"].agg(figures.span)
     rows[n_beside] = [f"{name}  (n = {sizes[name]})" for name in rows[n_beside]]
     order = list(rows["panel"].unique())
-    room = _PAGE_WIDTH - min(_text_width(rows["label"]), _MOST_LABEL_WIDTH)
+    room = PAGE_WIDTH - min(_text_width(rows["label"]), _MOST_LABEL_WIDTH)
     margin = _GAP + _text_width(rows["figure"]) * written
     n_lines = math.ceil(len(order) / (room // (_LEAST_PANEL_WIDTH + margin)))
     across = math.ceil(len(order) / n_lines)
     width = room // max(across, 2) - margin
     axis = alt.Axis(values=[0, 0.5, 1], labelFlush=True)
     layers = _layers(rows, measure, "figure" if written else None, axis)
-    header = alt.Header(
+    panel = alt.LayerChart(layer=layers, data=rows, width=width, height=alt.Step(21 + 5 * written))
+    facet = alt.Facet("panel:N", sort=order, title=None, header=panel_header(width + margin - 6))
+    return panel.facet(facet, columns=across, spacing=_GAP + 16 * written)
+
+
+def panel_header(most_width: int) -> alt.Header:
+    return alt.Header(
         labelFontSize=13,
         labelFontWeight=600,
         labelAnchor="start",
         labelColor="currentColor",
-        labelLimit=width + margin - 6,
+        labelLimit=most_width,
     )
-    panel = alt.LayerChart(layer=layers, data=rows, width=width, height=alt.Step(21 + 5 * written))
-    facet = alt.Facet("panel:N", sort=order, title=None, header=header)
-    return panel.facet(facet, columns=across, spacing=_GAP + 16 * written)
 
 
 def _text_width(texts: "pd.Series[str]") -> int:
@@ -79,9 +91,8 @@ def _text_width(texts: "pd.Series[str]") -> int:
 
 
 def _described(rows: pd.DataFrame, measure: Measure) -> pd.DataFrame:
-    spec, unit = (figures.percent_spec(rows["n"]), "%") if measure.percent else (".1f", "")
     drawn = rows.filter(["panel", "label", "value", "low", "high", "n", "colour"])
-    return drawn.assign(figure=figures.column(rows, ["value", "low", "high"], spec, unit))
+    return drawn.assign(figure=measure.written(rows))
 
 
 def _layers(

@@ -1,1 +1,1 @@
-"""A script for each page, which `server.entry` lists."""
+"""A script for each page, which `catalogue` lists."""

@@ -1,16 +1,13 @@
 """The script that Streamlit runs at every interaction. `$PHYLOSWEEP_DB` names the store."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from phylosweep_core.errors import PhylosweepError
-
-PAGES = Path(__file__).parents[1] / "pages"
+from phylosweep_dashboard.catalogue import PAGES
 
 st.set_page_config(page_title="phylosweep", layout="wide")
 st.html("<style>.stMainBlockContainer { padding: 3rem 2.5rem 5rem; max-width: 80rem }</style>")
-page = st.navigation([st.Page(PAGES / "agreement.py", title="Agreement")])
+page = st.navigation([st.Page(each.script, title=each.title) for each in PAGES])
 try:
     page.run()
 except PhylosweepError as error:

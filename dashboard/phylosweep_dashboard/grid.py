@@ -1,0 +1,98 @@
+"""A part of a study laid out along one factor, with a panel for each level of another."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import pandas as pd
+import streamlit as st
+
+from phylosweep_dashboard.charts import models
+from phylosweep_dashboard.charts.estimates import Measure
+from phylosweep_dashboard.charts.trends import Layout, trends
+from phylosweep_dashboard.layout import draw, topic
+from phylosweep_dashboard.part import Part
+from phylosweep_dashboard.reading import read
+from phylosweep_store.queries import comparison, intervals, outline
+from phylosweep_store.queries.pooling import Pooling
+
+_POOLED = "(one panel)"
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A chart of a measure that cannot be negative."""
+
+    title: str
+    caption: str
+    measure: Measure
+
+
+@dataclass(frozen=True)
+class Grid:
+    part: Part
+    across: str | None
+    split: str | None
+    """The factor whose levels are the panels."""
+
+    @property
+    def layout(self) -> Layout:
+        factors = self.part.factors
+        levels = factors[self.across] if self.across else []
+        return Layout(self.across, levels, factors[self.split] if self.split else [""])
+
+    @property
+    def n_families(self) -> int:
+        fitted = read(outline.models, self.part.study)
+        return fitted["family"][fitted["analysis"] == self.part.analysis].nunique()
+
+    def rows(self, pooling: Pooling) -> pd.DataFrame:
+        """Each measure for each `panel` and `level`, with those that rest on no dataset."""
+        panels = []
+        for panel in self.layout.panels:
+            filters = self.part.filters | ({self.split: [panel]} if self.split else {})
+            part = replace(self.part, filters=filters)
+            rows = part.rows(comparison.measures, by=self.across, pooling=pooling)
+            panels.append(rows.assign(panel=panel))
+        rows = pd.concat(panels, ignore_index=True)
+        return rows.dropna(subset="level") if self.across else rows
+
+    def estimates(self, pooling: Pooling) -> pd.DataFrame:
+        """The `rows` that rest on at least one dataset."""
+        rows = self.rows(pooling)
+        return rows[rows["n"] > 0]
+
+    def of_models(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With each model's `name` and `colour`."""
+        return models.dress(rows, list(read(outline.models, self.part.study)["model"]))
+
+    def draw(self, rows: pd.DataFrame, topics: Mapping[str, Topic], prefix: str) -> None:
+        """A chart for each of these measures that the rows have."""
+        for name, each in topics.items():
+            its_rows = with_intervals(rows[rows["measure"] == name], each.measure, least=0)
+            if not its_rows.empty:
+                topic(each.title, each.caption)
+                draw(trends(its_rows, each.measure, self.layout), f"{prefix}_{name}")
+
+
+def with_intervals(rows: pd.DataFrame, measure: Measure, least: float | None) -> pd.DataFrame:
+    rows = rows.assign(value=rows["mean"].astype(float))
+    if measure.percent:
+        return intervals.of_rate(rows, "value")
+    return intervals.of_mean(rows, "value", least)
+
+
+def choose_grid(part: Part) -> Grid:
+    """The factor with the most levels goes across, unless the address names another."""
+    pooled = "Factors that are not shown are pooled. " * bool(part.factors)
+    st.caption(f"Bars are 95% intervals. {pooled}Point at a dot for its figures.")
+    factors = sorted(part.factors, key=lambda factor: -len(part.factors[factor]))
+    if not factors:
+        return Grid(part, None, None)
+    with st.container(horizontal=True):
+        across = st.selectbox("Across", factors, key="across", bind="query-params", width=260)
+        others, split = [factor for factor in factors if factor != across], _POOLED
+        if others:
+            split = st.selectbox(
+                "Panels", [*others, _POOLED], key="panels", bind="query-params", width=260
+            )
+    return Grid(part, across, None if split == _POOLED else split)
