@@ -52,6 +52,10 @@ def iqtree(alignment, *options, repeats=1):
     return measure(*command, *options, repeats=repeats)
 
 
+def best_score(log):
+    return float(re.search(r"BEST SCORE FOUND : (\S+)", log)[1])
+
+
 def modelfinder_scores(log):
     """Each model's log-likelihood, by our name for it."""
     rows = re.findall(r"^\s*\d+\s+(\S+)\s+([\d.]+)\s+\d+\s+[\d.]+\s+[\d.]+\s+[\d.]+$", log, re.M)

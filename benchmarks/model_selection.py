@@ -42,11 +42,11 @@ THEIRS = {
 }
 
 
-def alignments(alphabet, files, seed):
+def alignments(files, simulated, seed):
     rng = np.random.default_rng(seed)
     for path in files:
         yield Path(path).stem, phylosweep.read_alignment(path)
-    for model, n_taxa, n_sites in SIMULATED[alphabet]:
+    for model, n_taxa, n_sites in simulated:
         tree = newick(birth_death_tree(n_taxa, 0.5, 0.1, 0.1, 1.0, rng))
         alignment = phylosweep.simulate(tree=tree, model=model, sites=n_sites, seed=seed)
         yield f"simulated {parse_model(model).family}", alignment
@@ -110,7 +110,7 @@ def main():
         print("|---" * 10 + "|")
         ratios = [
             compare(alphabet, name, alignment, Path(scratch))
-            for name, alignment in alignments(alphabet, arguments.files, arguments.seed)
+            for name, alignment in alignments(arguments.files, SIMULATED[alphabet], arguments.seed)
         ]
     print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}.")
 

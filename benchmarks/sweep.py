@@ -58,15 +58,11 @@ def main():
             f"{status.done:,} datasets in {seconds:.0f} s; {Path(db).stat().st_size / 1e6:.0f} MB."
         )
         print(f"CPU per dataset, over all processes: {each:.3f} s.")
-        print(
-            f"The workers spent {status.cpu_seconds / seconds / arguments.workers:.1%} of that time on tasks."
-        )
+        print(f"Workers busy: {status.cpu_seconds / seconds / arguments.workers:.1%}.")
         sample = random.Random(1).sample(load_study("luo2010").conditions, arguments.sample)
         times, gaps = zip(*(beside_iqtree(c, db, Path(scratch)) for c in sample), strict=True)
     mean, error = statistics.mean(times), statistics.stdev(times) / len(times) ** 0.5
-    print(
-        f"IQ-TREE with +FO on {len(times)} of them: {mean:.2f} +- {error:.2f} s, {mean / each:.1f} times ours."
-    )
+    print(f"IQ-TREE with +FO: {mean:.2f} +- {error:.2f} s, {mean / each:.1f} times ours.")
     print(f"Our worst fit among those is {min(gaps):+.3f} log units from IQ-TREE's.")
 
 

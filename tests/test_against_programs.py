@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from phylosweep_core.models.protein import protein_matrices
 from phylosweep_core.models.strings import parse_model
 from phylosweep_core.simulation.evolve import simulate_alignment
 from phylosweep_core.trees.newick import newick
+from tests.core.sample_composites import two_blocks
 from tests.core.sample_data import GTR, ladder, simulated, with_ambiguity
 
 DNA56 = "JC,F81,K80,HKY,TNe,TN,K81,K81u,TIMe,TIM,TVMe,TVM,SYM,GTR"
@@ -34,7 +36,10 @@ def run_iqtree(iqtree, data, tree, *options):
 
 def iqtree_fixed(iqtree, data, tree, model):
     run_iqtree(iqtree, data, tree, "-m", model, "-blfix")
-    report = data.with_suffix(".phy.iqtree").read_text()
+    return reported_log_likelihood(data.with_suffix(".phy.iqtree").read_text())
+
+
+def reported_log_likelihood(report):
     return float(re.search(r"Log-likelihood of the tree: (\S+)", report)[1])
 
 
@@ -133,3 +138,67 @@ def test_the_matrix_that_iqtree_lacks_matches_phymls(tmp_path):
     report = (tmp_path / "data.phy_phyml_stats.txt").read_text()
     expected = float(re.search(r"Log-likelihood:\s+(\S+)", report)[1])
     assert ours_fixed(data, tree, "AB") == pytest.approx(expected, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("edges", "option"), [("equal", "-q"), ("proportional", "-p"), ("unlinked", "-Q")]
+)
+def test_partition_fits_match_iqtrees(iqtree, tmp_path, edges, option):
+    alignment, _, truth = two_blocks(seed=7, n_sites=300)
+    alignment.codes[3, :300] = DNA.missing
+    data, tree = write(tmp_path, alignment, truth[0].tree)
+    parts = tmp_path / "parts"
+    parts.write_text("DNA, one = 1-300\nDNA, two = 301-600\n")
+    results = phylosweep.fit(data, model="GTR", tree=tree, partitions=parts, edges=edges)
+    run_iqtree(iqtree, data, tree, option, parts, "-m", "GTR+FO")
+    report = (tmp_path / "parts.iqtree").read_text()
+    [fit] = results.fits.itertuples()
+    assert fit.n_parameters == int(re.search(r"free parameters \(.*\): (\d+)", report)[1])
+    assert -0.01 < fit.log_likelihood - reported_log_likelihood(report) < 0.5
+
+    total = 0
+    for part, sites in zip(
+        results.components.itertuples(), np.hsplit(alignment.codes, 2), strict=True
+    ):
+        rows = [row for row, name in enumerate(alignment.taxa) if name in part.tree]
+        block = replace(
+            alignment, taxa=tuple(alignment.taxa[row] for row in rows), codes=sites[rows]
+        )
+        total += iqtree_fixed(iqtree, *write(tmp_path, block, part.tree), part.fitted_model)
+    assert fit.log_likelihood == pytest.approx(total, abs=0.001)
+
+
+@pytest.mark.parametrize("model", ["GTR+FO+H2", "GTR+FO*H2"])
+def test_mixture_fits_match_iqtrees(iqtree, tmp_path, model):
+    alignment, _, truth = two_blocks(seed=8, n_sites=500)
+    data, tree = write(tmp_path, alignment, truth[0].tree)
+    results = phylosweep.fit(data, model=model, tree=tree)
+    [fit] = results.fits.itertuples()
+    run_iqtree(iqtree, data, tree, "-m", model)
+    report = data.with_suffix(".phy.iqtree").read_text()
+    assert fit.n_parameters == int(re.search(r"free parameters \(.*\): (\d+)", report)[1])
+    assert fit.log_likelihood > reported_log_likelihood(report) - 0.01
+
+    sites = 0
+    for part in results.components.itertuples():
+        run_iqtree(
+            iqtree,
+            *write(tmp_path, alignment, part.tree),
+            "-m",
+            part.fitted_model,
+            "-blfix",
+            "-wsl",
+        )
+        logs = data.with_suffix(".phy.sitelh").read_text().split()[3:]
+        sites += part.weight * np.exp(np.array(logs, dtype=float))
+    # IQ-TREE writes each site's log-likelihood to six digits.
+    assert fit.log_likelihood == pytest.approx(np.log(sites).sum(), abs=0.005)
+
+
+def test_the_search_ends_as_high_as_iqtrees(iqtree, tmp_path):
+    data, _ = write(tmp_path, *simulated(GTR, 25, 250, seed=9))
+    subprocess.run(
+        [iqtree, "-s", data, "-m", "GTR+F+G4", "-seed", "1"], capture_output=True, check=True
+    )
+    theirs = reported_log_likelihood(data.with_suffix(".phy.iqtree").read_text())
+    assert phylosweep.fit(data, model="GTR+F+G4").fits["log_likelihood"].item() > theirs - 0.1

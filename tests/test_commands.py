@@ -86,7 +86,7 @@ def test_fit_recovers_what_simulate_was_given(command):
         ("select p.fasta --criterion hlrt", "only to DNA"),
         ("select a.fasta --frequencies counted --criterion hlrt", "estimated by ML"),
         ("select a.fasta --tree other.nwk", 'Missing from other.nwk: "t6"'),
-        ("select a.fasta --tree true", "no true tree"),
+        ("select a.fasta --tree true", "Only simulated data have a true tree"),
         ("select a.fasta --workers 0", "Ask for 1 to"),
         ("select p.fasta --matrix pair.fasta", "pair.fasta"),
         ("fit a.fasta --model JC --tree nj --keep-lengths", "only from a given tree"),
@@ -198,7 +198,8 @@ def test_the_demo_prints_its_findings_and_how_to_browse(command, monkeypatch):
 
 
 def test_a_plain_select_loads_no_heavy_library():
-    code = f"import sys, phylosweep; phylosweep.select('{write_alignment('a.fasta')}'); print(*sys.modules)"
+    write_alignment("a.fasta")
+    code = "import sys, phylosweep; phylosweep.select('a.fasta'); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True
     ).stdout.split()

@@ -52,6 +52,18 @@ def matrix_keys(models: Iterable[Model], own: Collection[str]) -> dict[str, str]
     return {name: content_key(m.exchangeabilities, m.frequencies) for name, m in used.items()}
 
 
+def require_alphabet(models: Iterable[Model], alphabet: str | None, data: str) -> None:
+    """All the models must suit the data, or each other if its `alphabet` is not known yet."""
+    spelled = {"dna": "DNA", "protein": "protein"}
+    for model in models:
+        alphabet = alphabet or model.alphabet.name
+        if model.alphabet.name != alphabet:
+            raise PhylosweepError(
+                f"{model} is a {spelled[model.alphabet.name]} model, but {data} holds "
+                f"{spelled[alphabet]}. Choose other models, or set the alphabet."
+            )
+
+
 def _is_model(name: str) -> bool:
     try:
         parse_model(name)

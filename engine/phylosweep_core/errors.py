@@ -1,11 +1,21 @@
 """The error that users are meant to read, and the phrases that its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class PhylosweepError(Exception):
     """Bad input or an impossible request. The message names the thing, the value and the remedy."""
+
+
+@contextmanager
+def located(place: str | None) -> Iterator[None]:
+    """Lead the message of any error with the place where it arose."""
+    try:
+        yield
+    except PhylosweepError as error:
+        raise PhylosweepError(f"{place}: {error}" if place else str(error)) from None
 
 
 def quoted_list(names: Iterable[str], limit: int = 8) -> str:

@@ -156,7 +156,7 @@ def test_a_bad_file_fails_alone_and_is_tried_again_once_mended(command):
 
 
 def test_an_unexpected_error_becomes_a_failure_row(monkeypatch):
-    monkeypatch.setattr(SelectAnalysis, "_topology", lambda *_: 1 / 0)
+    monkeypatch.setattr(SelectAnalysis, "_fits", lambda *_: 1 / 0)
     assert phylosweep.run(write_study(), workers=1).n_failed == 6
     assert "ZeroDivisionError" in phylosweep.failures()["reason"].item()
 

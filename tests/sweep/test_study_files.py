@@ -100,9 +100,9 @@ def test_drawn_settings_cover_their_range_and_repeat():
         .conditions[0]
         .source
     )
-    sites = [recipe.simulation.sites for recipe in source.recipes(60)]
+    sites = [recipe.simulation.settings["sites"] for recipe in source.recipes(60)]
     assert set(sites) == {3, 4, 5, 6}
-    assert sites[:9] == [recipe.simulation.sites for recipe in source.recipes(9)]
+    assert sites[:9] == [recipe.simulation.settings["sites"] for recipe in source.recipes(9)]
 
 
 def test_the_presets_have_their_papers_sizes():

@@ -7,46 +7,34 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from phylosweep.analyses.analysis import Findings
+from phylosweep.analyses.analysis import Analysis, Findings, Workbench
 from phylosweep.analyses.criteria import Criterion
-from phylosweep.references import given_tree
+from phylosweep.analyses.topology import Topology
+from phylosweep.references import given_tree, matrix_keys, require_alphabet
 from phylosweep.sources.dataset import Dataset
 from phylosweep_core.criteria.ranking import Ranking, rank
 from phylosweep_core.criteria.sms import sms
-from phylosweep_core.errors import PhylosweepError
+from phylosweep_core.fitting.cautions import n_short_edges, on_bounds
 from phylosweep_core.fitting.fit import Fit
 from phylosweep_core.fitting.fitter import Fitter
+from phylosweep_core.models.composite import Composite
+from phylosweep_core.models.matrix import Matrix
 from phylosweep_core.models.model import Model
-from phylosweep_core.trees.bionj import bionj
-from phylosweep_core.trees.distances import pairwise_distances
 from phylosweep_core.trees.newick import newick
-from phylosweep_core.trees.nj import neighbor_joining
-from phylosweep_core.trees.topology import canonical, on_taxa
 from phylosweep_core.trees.tree import Tree
 from phylosweep_store.records import DatasetRecord, FitRecord, FitSetRecord, Score
 
 REVISION = 1
 """Raise this when a change in the method makes stored fits unfit for reuse."""
 
-MAX_TAXA = 5000
-"""The optimiser keeps a square matrix over all branches."""
-
-_DISTANCE_METHODS = {"bionj": bionj, "nj": neighbor_joining}
-TREE_METHODS = (*_DISTANCE_METHODS, "true")
-_ALPHABET_NAMES = {"dna": "DNA", "protein": "protein"}
-
 
 @dataclass(frozen=True, eq=False)
 class SelectAnalysis:
     candidates: Mapping[str, tuple[Model, ...]]
     """By alphabet."""
-    matrix_keys: Mapping[str, str]
-    tree: Tree | str
-    """A given tree, or one of `TREE_METHODS`."""
-    tree_label: str
-    keep_lengths: bool
+    matrices: Mapping[str, Matrix]
+    """The user's own."""
+    topology: Topology
     sms_criterion: str | None
     criteria: Mapping[str, Criterion]
     notes: tuple[str, ...]
@@ -54,16 +42,17 @@ class SelectAnalysis:
     describes_every_fit: bool = False
     """Whether every fit gets its tree and model string, and not only the chosen ones."""
     kind: str = "select"
+    needs: tuple[Analysis, ...] = ()
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        tree = self.tree
+        models = [model for each in self.candidates.values() for model in each]
         return {
             "revision": REVISION,
-            "models": sorted(m.name for models in self.candidates.values() for m in models),
-            "matrices": self.matrix_keys,
-            "tree": newick(tree, self.keep_lengths) if isinstance(tree, Tree) else tree,
-            "keep_lengths": self.keep_lengths,
+            "models": sorted(model.name for model in models),
+            "matrices": matrix_keys(models, self.matrices),
+            **self.topology.settings,
+            **({"seed": self.topology.seed} if self.topology.is_searched else {}),
             "heuristic": self.sms_criterion and "sms",
             "heuristic_criterion": self.sms_criterion,
         }
@@ -74,32 +63,29 @@ class SelectAnalysis:
 
     def models_for(self, alphabet: str, data: str) -> tuple[Model, ...]:
         if alphabet not in self.candidates:
-            [(other, models)] = self.candidates.items()
-            raise PhylosweepError(
-                f"{models[0]} is a {_ALPHABET_NAMES[other]} model, but {data} holds "
-                f"{_ALPHABET_NAMES[alphabet]}. Choose other models, or set the alphabet."
-            )
+            require_alphabet(next(iter(self.candidates.values())), alphabet, data)
         return self.candidates[alphabet]
 
-    def run(self, dataset: Dataset, key: str, true_model: Model | None) -> Findings:
+    def run(self, bench: Workbench, key: str) -> Findings:
+        dataset, n_sites = bench.dataset, bench.dataset.alignment.n_sites
         candidates = self.models_for(dataset.patterns.alphabet.name, dataset.label)
         for criterion in self.criteria.values():
             criterion.obstacle(candidates)  # This stops here if the user asked for it by name.
         started = time.thread_time()
-        fits = self._fits(dataset, candidates)
+        fits = self._best_fits(bench, candidates)
         cpu_seconds = time.thread_time() - started
-        rankings = rank(fits, dataset.alignment.n_sites)
+        rankings = rank(fits, n_sites)
         fitted = {fit.model for fit in fits}
         fit_set = FitSetRecord(
             key=key,
             settings=self.settings,
             topology=newick(fits[0].tree, lengths=False),
-            fits=tuple(FitRecord.of(fit, _scores(rankings, at)) for at, fit in enumerate(fits)),
+            fits=tuple(_record(fit, _scores(rankings, at), n_sites) for at, fit in enumerate(fits)),
             cpu_seconds=cpu_seconds,
             n_candidates=len(candidates),
             skipped=tuple(model.name for model in candidates if model not in fitted),
         )
-        return self._findings(fit_set, fits, rankings, true_model)
+        return self._findings(dataset.record, fit_set, fits, rankings, bench.true_model)
 
     def rescore(
         self, dataset: DatasetRecord, fit_set: FitSetRecord, true_model: Model | None
@@ -107,10 +93,20 @@ class SelectAnalysis:
         models = {model.name: model for model in self.candidates[dataset.alphabet]}
         topology = given_tree(fit_set.topology, Path(), (), needs_lengths=False)
         fits = [record.to_fit(models[record.model], topology) for record in fit_set.fits]
-        return self._findings(fit_set, fits, rank(fits, dataset.n_sites), true_model)
+        return self._findings(dataset, fit_set, fits, rank(fits, dataset.n_sites), true_model)
 
-    def _fits(self, dataset: Dataset, candidates: Sequence[Model]) -> list[Fit]:
-        fitter = Fitter(dataset.patterns, self._topology(dataset), candidates, self.keep_lengths)
+    def _best_fits(self, bench: Workbench, candidates: Sequence[Model]) -> list[Fit]:
+        """With a search, the fits are made again on the ML tree of the model that BIC prefers."""
+        dataset = bench.dataset
+        fits = self._fits(dataset, self.topology.fixed_tree(dataset), candidates)
+        if not self.topology.is_searched:
+            return fits
+        best = fits[rank(fits, dataset.alignment.n_sites)["bic"].best or 0]
+        tree = self.topology.inference(bench).infer(Composite((best.model,))).fit.tree
+        return self._fits(dataset, tree, candidates)
+
+    def _fits(self, dataset: Dataset, tree: Tree, candidates: Sequence[Model]) -> list[Fit]:
+        fitter = Fitter(dataset.patterns, tree, candidates, self.topology.keep_lengths)
         if self.sms_criterion is None:
             return fitter.fit(candidates)
         criterion, n_sites = self.sms_criterion, dataset.alignment.n_sites
@@ -124,6 +120,7 @@ class SelectAnalysis:
 
     def _findings(
         self,
+        dataset: DatasetRecord,
         fit_set: FitSetRecord,
         fits: Sequence[Fit],
         rankings: Mapping[str, Ranking],
@@ -140,26 +137,7 @@ class SelectAnalysis:
             else record
             for record, fit in zip(fit_set.fits, fits, strict=True)
         )
-        return Findings(replace(fit_set, fits=records), selections)
-
-    def _topology(self, dataset: Dataset) -> Tree:
-        taxa, codes = dataset.alignment.taxa, dataset.patterns.codes
-        if not 3 <= len(taxa) <= MAX_TAXA:
-            raise PhylosweepError(
-                f"{dataset.label} has {len(taxa):,} sequence(s). Fitting takes 3 to {MAX_TAXA:,}."
-            )
-        if np.all(codes == dataset.alignment.alphabet.missing):
-            raise PhylosweepError(f"{dataset.label} holds only gaps, so there is nothing to fit.")
-        if isinstance(self.tree, str) and self.tree in _DISTANCE_METHODS:
-            return canonical(
-                _DISTANCE_METHODS[self.tree](pairwise_distances(dataset.patterns), taxa)
-            )
-        tree = self.tree if isinstance(self.tree, Tree) else dataset.true_tree
-        if tree is None:
-            raise PhylosweepError(
-                f"{dataset.label} has no true tree. Use bionj, nj or a tree file."
-            )
-        return canonical(on_taxa(tree, taxa, self.tree_label, dataset.label))
+        return Findings(dataset, replace(fit_set, fits=records), selections)
 
 
 def _scores(rankings: Mapping[str, Ranking], index: int) -> dict[str, Score]:
@@ -167,6 +145,12 @@ def _scores(rankings: Mapping[str, Ranking], index: int) -> dict[str, Score]:
         name: Score(each.scores[index], each.weights[index], each.in_confidence_set[index])
         for name, each in rankings.items()
     }
+
+
+def _record(fit: Fit, scores: Mapping[str, Score], n_sites: int) -> FitRecord:
+    lengths = fit.tree.branch_lengths
+    flags = ",".join(on_bounds(fit.model, fit.parameters, lengths)) or None
+    return FitRecord.of(fit, scores, n_short_edges=n_short_edges(lengths, n_sites), flags=flags)
 
 
 def _described(record: FitRecord, fit: Fit) -> FitRecord:

@@ -2,12 +2,13 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
 from typing import Literal
 
+from phylosweep.analyses.analysis import Context
 from phylosweep.analyses.criteria import Criterion
-from phylosweep.analyses.select import TREE_METHODS, SelectAnalysis
-from phylosweep.references import given_tree, matrix_keys, own_matrices
+from phylosweep.analyses.select import SelectAnalysis
+from phylosweep.analyses.topology import Topology
+from phylosweep.references import matrix_keys, own_matrices
 from phylosweep_core.criteria.hlrt import Hierarchy
 from phylosweep_core.errors import PhylosweepError, suggestion
 from phylosweep_core.models.model import Model
@@ -43,12 +44,9 @@ class SelectSettings:
     hlrt_dynamic: bool = Hierarchy.dynamic
     hlrt_variants: dict[str, HlrtVariant] = field(default_factory=dict)
 
-    def resolve(self, folder: Path, alphabet: str | None) -> SelectAnalysis:
-        """Check all that can be checked without the data, whose `alphabet` may not be known yet."""
-        is_given = self.tree not in TREE_METHODS
-        if self.keep_lengths and not (is_given or self.tree == "true"):
-            raise PhylosweepError("Branch lengths can be kept only from a given tree. Give one.")
-        matrices = own_matrices(self.matrices, folder)
+    def resolve(self, context: Context) -> SelectAnalysis:
+        """Check all that can be checked without the data."""
+        matrices, alphabet = own_matrices(self.matrices, context.folder), context.alphabet
         candidates = {}
         for names in self._model_sets(alphabet):
             models = (
@@ -65,12 +63,8 @@ class SelectSettings:
         criteria, notes = self._criteria(list(candidates.values()))
         analysis = SelectAnalysis(
             candidates=candidates,
-            matrix_keys=keys,
-            tree=given_tree(self.tree, folder, TREE_METHODS, self.keep_lengths)
-            if is_given
-            else self.tree,
-            tree_label="the tree" if "(" in self.tree else self.tree,
-            keep_lengths=self.keep_lengths,
+            matrices=matrices,
+            topology=Topology.of(self.tree, self.keep_lengths, context),
             sms_criterion=next(iter(criteria)) if self.heuristic == "sms" else None,
             criteria=criteria,
             notes=notes,

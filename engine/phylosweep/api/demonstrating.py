@@ -27,6 +27,7 @@ class Slice:
 
 
 SLICES = (
+    Slice("liu2023", 10, {"mispartitioned": ["0", "0.25", "0.5"]}, ("aic_bias",), by="condition"),
     Slice("luo2010", 4, {"simulation": ["I-2", "I-4"]}, ("accuracy", "agreement")),
     Slice("luo2010-hlrt", 4, {"simulation": ["I-2"]}, ("recoveries",)),
     Slice("luo2010-codon", 1, {"theta": ["0.4"]}, ("agreement",)),

@@ -1,6 +1,5 @@
 """`select` and `fit`: a sweep's analysis on the user's alignments, with or without a store."""
 
-import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,18 +7,20 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Literal
 
-from phylosweep.analyses.select import SelectAnalysis
+from phylosweep.analyses.analysis import Analysis, Context
+from phylosweep.analyses.compare_settings import FitSettings
 from phylosweep.analyses.select_settings import Direction, SelectSettings
 from phylosweep.api.paths import Paths, as_paths
 from phylosweep.api.results import DatasetResult, Results
 from phylosweep.keys import content_key
 from phylosweep.sources.files import FileSettings, FileSource
-from phylosweep.study.design import Condition, Study
+from phylosweep.study.design import Condition, Study, level_label
 from phylosweep.sweep.planning import pending_work, slots_of
 from phylosweep.sweep.progress import progress as progress_display
 from phylosweep.sweep.tasks import Outcome, Report
 from phylosweep.sweep.workers import Workers
 from phylosweep_core.errors import PhylosweepError
+from phylosweep_core.models.composite import Edges
 from phylosweep_core.models.strings import Estimation
 from phylosweep_store.location import Location
 from phylosweep_store.records import SCORED_CRITERIA, TaskFailure
@@ -42,6 +43,7 @@ def select(
     hlrt_order: Sequence[str] = SelectSettings.hlrt_order,
     hlrt_direction: Direction = SelectSettings.hlrt_direction,
     hlrt_dynamic: bool = False,
+    seed: int = 1,
     db: Location = None,
     study: str = "select",
     workers: int | None = None,
@@ -49,8 +51,9 @@ def select(
 ) -> Results:
     """Fit the candidate models to each alignment, and apply the criteria.
 
-    `alignments` are files, folders or globs. `tree` is "bionj", "nj", a file or Newick text; only
-    its topology is used. `criteria` are by default all that apply, and the fits are ranked by the
+    `alignments` are files, folders or globs. `tree` is "bionj", "nj", a file or Newick text, of
+    which only the topology is used, or "ml" to select again on the tree found under BIC's choice.
+    `criteria` are by default all that apply, and the fits are ranked by the
     first that is named, or else by BIC. With `db`, the results join `study` in that store.
 
     A bad alignment among several is listed in `failures`; if it is the only one, it is an error.
@@ -67,54 +70,67 @@ def select(
         hlrt_direction=hlrt_direction,
         hlrt_dynamic=hlrt_dynamic,
     )
-    return _analyse(
-        FileSettings(as_paths(alignments), alphabet), settings, db, study, workers, progress
+    source = FileSettings(as_paths(alignments), alphabet).resolve(Path())
+    analysis = replace(
+        settings.resolve(Context(seed=seed, alphabet=alphabet)), describes_every_fit=True
     )
+    results = _analyse(
+        source, analysis, _label(settings, analysis, source), db, study, workers, progress
+    )
+    named = analysis.criteria if criteria or heuristic else ()
+    return replace(results, ranked_by=next((c for c in named if c in SCORED_CRITERIA), "bic"))
 
 
 def fit(
     alignments: Paths,
     *,
-    model: str,
-    tree: str | os.PathLike[str],
+    model: str | None = None,
+    tree: str | os.PathLike[str] = "ml",
+    partitions: str | os.PathLike[str] | None = None,
+    edges: Edges | None = None,
     keep_lengths: bool = False,
     frequencies: Estimation = "ml",
     matrices: Paths = (),
     alphabet: Literal["dna", "protein"] | None = None,
+    seed: int = 1,
     db: Location = None,
     study: str = "fit",
     workers: int | None = None,
     progress: bool = False,
 ) -> Results:
-    """Estimate a model's parameters and the branch lengths on a fixed topology.
+    """Fit one model, searching for its ML tree unless `tree` fixes the topology.
 
-    Values in braces, as in `HKY{2}+G4`, stay fixed, and with `keep_lengths` so do the tree's branch
-    lengths. The other arguments are those of `select`.
+    `model` may be a mixture, as in `GTR+FO*H2`. With a `partitions` file it is the model of every
+    block, or a comma-separated list, or by default the file's; `edges` are then proportional unless
+    given. Values in braces, as in `HKY{2}+G4`, stay fixed, and with `keep_lengths` so do the tree's
+    branch lengths. The other arguments are those of `select`.
     """
-    settings = SelectSettings(
-        models=(model,),
+    settings = FitSettings(
+        model=model,
+        tree=os.fspath(tree),
+        partitions=None if partitions is None else os.fspath(partitions),
+        edges=edges,
+        keep_lengths=keep_lengths,
         frequencies=frequencies,
         matrices=as_paths(matrices),
-        tree=os.fspath(tree),
-        keep_lengths=keep_lengths,
-        criteria=(),
     )
+    source = FileSettings(as_paths(alignments), alphabet).resolve(Path())
+    analysis = settings.resolve(Context(seed=seed, alphabet=alphabet))
     return _analyse(
-        FileSettings(as_paths(alignments), alphabet), settings, db, study, workers, progress
+        source, analysis, _label(settings, analysis, source), db, study, workers, progress
     )
 
 
 def _analyse(
-    files: FileSettings,
-    settings: SelectSettings,
+    source: FileSource,
+    analysis: Analysis,
+    label: str,
     db: Location,
     name: str,
     n_workers: int | None,
     show_progress: bool,
 ) -> Results:
-    source = files.resolve(Path())
-    analysis = replace(settings.resolve(Path(), source.alphabet), describes_every_fit=True)
-    condition = Condition(_label(settings, analysis, source), {}, source, {analysis.kind: analysis})
+    condition = Condition(label, {}, source, {analysis.kind: analysis})
     study = Study(name=name, conditions=(condition,))
     if n_workers is None and _size(source) < _WORTH_A_CLUSTER:
         n_workers = 1
@@ -129,7 +145,7 @@ def _analyse(
             record(report)
             outcomes |= {outcome.task.dataset: outcome for outcome in report.outcomes}
             advance(len(report.outcomes))
-    return _results([outcomes[each] for each in source.paths], analysis, settings)
+    return _results([outcomes[each] for each in source.paths], analysis)
 
 
 @contextmanager
@@ -148,9 +164,7 @@ def _recorder(
             yield registration.analysis_ids, record
 
 
-def _results(
-    outcomes: list[Outcome], analysis: SelectAnalysis, settings: SelectSettings
-) -> Results:
+def _results(outcomes: list[Outcome], analysis: Analysis) -> Results:
     datasets, failures = [], {}
     for outcome in outcomes:
         if isinstance(outcome, TaskFailure):
@@ -164,27 +178,23 @@ def _results(
         datasets.append(
             DatasetResult(outcome.task.dataset, outcome.dataset, outcome.fit_set, selections)
         )
-    named = analysis.criteria if settings.criteria or settings.heuristic else ()
-    ranked_by = next((label for label in named if label in SCORED_CRITERIA), "bic")
-    return Results(datasets, failures, analysis.notes, ranked_by)
+    return Results(datasets, failures, analysis.notes)
 
 
-def _label(settings: SelectSettings, analysis: SelectAnalysis, source: FileSource) -> str:
-    """Calls with the same settings share a condition in the store, and no others do."""
-    default = SelectSettings()
-    described = {
-        each.name: value if isinstance(value, str) else json.dumps(value)
+def _label(settings: SelectSettings | FitSettings, analysis: Analysis, source: FileSource) -> str:
+    """Calls with the same settings share a condition in the store, and no others do.
+
+    A hash stands for what the options do not show, such as the content of a tree file.
+    """
+    default = type(settings)()
+    described = [
+        f"{each.name}={level_label(value)}"
         for each in fields(settings)
         if (value := getattr(settings, each.name)) != getattr(default, each.name)
         and each.name != "criteria"
-    }
-    if source.alphabet:
-        described["alphabet"] = source.alphabet
-    if analysis.sms_criterion:
-        described["heuristic"] = f"sms for {analysis.sms_criterion}"
-    if not isinstance(analysis.tree, str):  # One file name may hold different trees over time.
-        described["tree"] = f"given {content_key(analysis.settings['tree'])[:8]}"
-    return ", ".join(f"{name}={value}" for name, value in described.items()) or "defaults"
+    ]
+    digest = content_key(source.key, analysis.settings)[:6]
+    return f"{', '.join(described) or 'defaults'} ({digest})"
 
 
 def _size(source: FileSource) -> float:

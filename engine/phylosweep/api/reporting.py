@@ -7,7 +7,7 @@ import pandas as pd
 from phylosweep.api.levels import as_levels
 from phylosweep_store.database import Store, open_reader
 from phylosweep_store.location import Location
-from phylosweep_store.queries import pooled, progress
+from phylosweep_store.queries import comparison, pooled, progress
 from phylosweep_store.queries.scope import Filters
 from phylosweep_store.statistics.heuristic import summarise_heuristic
 from phylosweep_store.statistics.tables import significance_tests
@@ -20,6 +20,10 @@ _TABLES: dict[str, Callable[[Store, str, Filters, str | None], pd.DataFrame]] = 
     "agreement": pooled.agreement,
     "concordance": pooled.concordance,
     "heuristic": summarise_heuristic,
+    "aic_bias": comparison.aic_bias,
+    "preferences": comparison.preferences,
+    "performance": comparison.performance,
+    "trees": comparison.trees,
 }
 
 

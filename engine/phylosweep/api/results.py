@@ -25,6 +25,8 @@ class DatasetResult:
             return rows.model_selections(self.name, self.dataset, self.selections)
         if view == "hlrt_steps":
             return rows.hlrt_steps(self.name, self.dataset, self.selections)
+        if view == "fit_components":
+            return rows.fit_components(self.name, self.dataset, self.fit_set)
         fits = rows.model_fits(self.name, self.dataset, self.fit_set)
         return sorted(fits, key=lambda r: (r[ranked_by] is None, r[ranked_by], r["n_parameters"]))
 
@@ -37,7 +39,7 @@ class Results:
     failures: Mapping[str, str]
     """Why each alignment that has no result failed, by name."""
     notes: tuple[str, ...]
-    ranked_by: str
+    ranked_by: str = "bic"
 
     @property
     def fits(self) -> "pd.DataFrame":
@@ -52,6 +54,11 @@ class Results:
     @property
     def hlrt_steps(self) -> "pd.DataFrame":
         return self._frame("hlrt_steps")
+
+    @property
+    def components(self) -> "pd.DataFrame":
+        """`fit_components`: the blocks or classes of a `fit`, each with its own tree."""
+        return self._frame("fit_components")
 
     @property
     def skipped(self) -> dict[str, tuple[str, ...]]:

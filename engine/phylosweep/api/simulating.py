@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from phylosweep.api.paths import Paths, as_paths
-from phylosweep.sources.simulation import SimulationSettings
+from phylosweep.sources.simulation_settings import SimulationSettings
 from phylosweep_core.alignments.alignment import Alignment
 
 
@@ -16,5 +16,7 @@ def simulate(
     The model gives all its values in braces, as in `HKY{4}+F{0.3,0.2,0.2,0.3}+G4{0.5}`. The result
     is replicate 1 of a study with the same settings and seed.
     """
-    settings = SimulationSettings(model, sites, os.fspath(tree), matrices=as_paths(matrices))
+    settings = SimulationSettings(
+        model=model, sites=sites, tree=os.fspath(tree), matrices=as_paths(matrices)
+    )
     return settings.resolve(Path()).run(seed, replicate=1)[0]

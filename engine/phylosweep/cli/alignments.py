@@ -34,13 +34,24 @@ Alphabet = Annotated[Literal["dna", "protein"] | None, Option(help="By default i
 StoreIn = Annotated[str | None, Option("--db", metavar="FILE", help="Also keep the results here.")]
 StudyName = Annotated[str, Option(metavar="NAME", help="The study that they join in the store.")]
 
-_VIEWS = {"fits": "model_fits", "selections": "model_selections", "hlrt": "hlrt_steps"}
+Seed = Annotated[int, Option(metavar="N", help="For the tree search and for mixtures' starts.")]
+
+_VIEWS = {
+    "fits": "model_fits",
+    "selections": "model_selections",
+    "hlrt": "hlrt_steps",
+    "components": "fit_components",
+}
 
 
 def select(
     alignments: Alignments,
     tree: Annotated[
-        str, Option(metavar="FILE", help="A fixed topology, or bionj or nj.")
+        str,
+        Option(
+            metavar="FILE",
+            help="A fixed topology, bionj, nj, or ml to select again on the best model's tree.",
+        ),
     ] = "bionj",
     models: Annotated[
         str | None,
@@ -84,6 +95,7 @@ def select(
     format: Formatted = "table",
     db: StoreIn = None,
     study: StudyName = "select",
+    seed: Seed = 1,
     workers: Workers = None,
 ) -> None:
     """Rank substitution models for each alignment, and show each criterion's choice."""
@@ -100,6 +112,7 @@ def select(
         hlrt_order=[name.strip() for name in hlrt_order.split(",")],
         hlrt_direction=hlrt_direction,
         hlrt_dynamic=hlrt_dynamic,
+        seed=seed,
         db=db,
         study=study,
         workers=workers,
@@ -119,29 +132,51 @@ def select(
 def fit(
     alignments: Alignments,
     model: Annotated[
-        str, Option(metavar="M", help="Such as GTR+I+G4. Values in braces stay fixed: HKY{2}+G4.")
-    ],
-    tree: Annotated[str, Option(metavar="FILE", help="The topology, or bionj or nj.")],
+        str | None,
+        Option(
+            metavar="M",
+            help="Such as GTR+I+G4, or the mixtures GTR+FO+H2 and GTR+FO*H2. Values in braces stay "
+            "fixed. For blocks: one model, or a list.  [default: those of the partition file]",
+        ),
+    ] = None,
+    tree: Annotated[
+        str, Option(metavar="FILE", help="A fixed topology, or bionj or nj; ml searches.")
+    ] = "ml",
+    partitions: Annotated[
+        str | None, Option(metavar="FILE", help="Blocks of sites, in RAxML or NEXUS form.")
+    ] = None,
+    edges: Annotated[
+        Literal["equal", "proportional", "unlinked"] | None,
+        Option(help="How the blocks' branch lengths are related.  [default: proportional]"),
+    ] = None,
     keep_lengths: Annotated[
         bool, Option("--keep-lengths", help="Hold the tree's branch lengths fixed too.")
     ] = False,
     frequencies: Frequencies = "ml",
     matrices: Matrices = None,
     alphabet: Alphabet = None,
+    rows: Annotated[
+        Literal["fits", "components"],
+        Option(help="For CSV or JSON: the fit, or its blocks or classes."),
+    ] = "fits",
     format: Formatted = "table",
     db: StoreIn = None,
     study: StudyName = "fit",
+    seed: Seed = 1,
     workers: Workers = None,
 ) -> None:
-    """Estimate one model's parameters and the branch lengths on a fixed topology."""
+    """Fit a plain, partition or mixture model, and search for its ML tree unless given one."""
     results = phylosweep.fit(
         alignments,
         model=model,
         tree=tree,
+        partitions=partitions,
+        edges=edges,
         keep_lengths=keep_lengths,
         frequencies=frequencies,
         matrices=matrices or (),
         alphabet=alphabet,
+        seed=seed,
         db=db,
         study=study,
         workers=workers,
@@ -152,7 +187,7 @@ def fit(
     if format == "table":
         reports.print_fit(results)
     else:
-        _print_view(results, "model_fits", format)
+        _print_view(results, _VIEWS[rows], format)
     _finish(results)
 
 

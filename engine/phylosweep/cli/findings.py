@@ -19,6 +19,10 @@ TITLES = {
     "agreement": "Agreement: how often two criteria chose the same model",
     "concordance": "How many different models the criteria named",
     "heuristic": "Heuristic against exhaustive search, with 95% intervals",
+    "aic_bias": "The bias of AIC, rEKL - E(AIC): positive means that AIC is too optimistic",
+    "preferences": "How often each criterion preferred each model, of all or within a family",
+    "performance": "How good each criterion's choices were; compare rEKL only within a family",
+    "trees": "Estimated trees against the true one",
     "anova": "Randomised-block analysis of variance, with conditions as blocks",
     "anova_means": "Means over the conditions; precision is the number of distinct models chosen",
     "lsd": "Least significant differences",
@@ -26,15 +30,19 @@ TITLES = {
     "homogeneity_pairs": "The same for each pair of criteria, with Bonferroni's correction",
 }
 
-_WIDE = {"verdicts": ("verdict", "share"), "recoveries": ("true_category", "accuracy")}
-_CAVEATS = ("n_undefined", "n_failed", "n_unconverged")
+_WIDE = {
+    "verdicts": ("verdict", "share"),
+    "recoveries": ("true_category", "accuracy"),
+    "preferences": ("model", "share"),
+}
+_CAVEATS = ("n_undefined", "n_failed", "n_unconverged", "n_flagged")
 
 
 def print_findings(tables: Mapping[str, pd.DataFrame], names: Iterable[str]) -> None:
     for name in names:
         if name in tables:
             rows = _tidied(tables[name])
-            if name in _WIDE and not set(_CAVEATS) & set(rows):
+            if name in _WIDE:
                 rows = _widened(rows, *_WIDE[name])
             if name == "heuristic":
                 rows = _with_intervals(rows)
@@ -66,18 +74,19 @@ def say_outcome(summary: "RunSummary") -> None:
 def _tidied(rows: pd.DataFrame) -> pd.DataFrame:
     """Without the columns that say nothing."""
     silent = [name for name in _CAVEATS if name in rows and not rows[name].any()]
+    silent += [name for name in rows.columns if rows[name].isna().all() and "mcse" not in name]
     if "analysis" in rows and rows["analysis"].nunique() == 1:
         silent.append("analysis")
     return rows.drop(columns=silent)
 
 
 def _widened(rows: pd.DataFrame, across: str, value: str) -> pd.DataFrame:
-    keys = [name for name in rows if name not in (across, value, "mcse", "n")]
+    keys = [name for name in rows.columns if name not in (across, value, "mcse", "n")]
     cells = [
         f"{v:.3f} +- {e:.3f} (n={n})" for v, e, n in rows[[value, "mcse", "n"]].itertuples(False)
     ]
     wide = rows.assign(cell=cells).pivot_table("cell", keys, across, "first", sort=False)
-    return wide.reset_index()
+    return wide.reset_index().sort_values(keys, key=lambda column: column.factorize()[0])
 
 
 def _with_intervals(rows: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from phylosweep.api.results import DatasetResult, Results
 from phylosweep.cli.output import print_table, show
 from phylosweep_store.records import SCORED_CRITERIA
+from phylosweep_store.rows import Row
 
 _SPELLINGS = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "dt": "DT", "hlrt": "hLRT"}
 _STEP_COLUMNS = ("hypothesis", "null_model", "alternative_model", "statistic", "df", "p_value")
@@ -24,6 +25,7 @@ def print_selection(results: Results, rows: str, top: int) -> None:
             _print_ranking(each, results.ranked_by, top)
         show()
         _print_choices(each)
+        _print_caution(each.rows("model_fits", results.ranked_by)[0])
         show()
     if rows == "fits" and len(results.datasets) > 1:
         _print_choices_by_alignment(results)
@@ -43,20 +45,42 @@ def omissions(results: Results) -> Iterator[str]:
 
 def print_fit(results: Results) -> None:
     for each in results.datasets:
-        [row] = each.rows("model_fits", results.ranked_by)
-        scores = [(_SPELLINGS[c], row[c]) for c in ("aic", "aicc", "bic") if row[c] is not None]
+        [row], parts = each.rows("model_fits", "bic"), each.fit_set.fits[0].details
+        assert parts is not None
+        scores = {"aic": "AIC", "aicc": "AICc", "bic": "BIC"}
+        if row["family"] == "partition":
+            scores |= {"partition_bic": "partition BIC", "marginal_aic": "marginal AIC"}
         show(_heading(each))
         for name, value in (
             ("model", row["model"]),
             ("log-likelihood", f"{row['log_likelihood']:.4f}"),
             ("free parameters", row["n_parameters"]),
-            *((name, f"{score:.4f}") for name, score in scores),
-            ("estimates", row["fitted_model"]),
+            *((name, f"{row[score]:.4f}") for score, name in scores.items() if row[score]),
+            ("estimates", row["family"] != "partition" and row["fitted_model"]),
             ("tree length", f"{row['tree_length']:.6g}"),
             ("tree", row["tree"]),
+            ("flags", row["flags"] or False),
         ):
-            show(f"{name:<17}{value}")
+            if value is not False:
+                show(f"{name:<17}{value}")
+        if len(parts.components) > 1:
+            show()
+            table = [
+                [c.name, c.weight, c.rate, c.n_short_edges, c.fitted_model]
+                for c in parts.components
+            ]
+            print_table(["component", "weight", "rate", "short edges", "estimates"], table)
+            show("--rows components --format csv gives each one's tree.")
+        _print_caution(row)
         show()
+
+
+def _print_caution(row: Row) -> None:
+    if row["n_short_edges"]:
+        show(
+            f"\nUnder {row['model']}, {row['n_short_edges']} edge(s) have fewer than 5 expected "
+            "substitutions. With such edges AIC is biased (Liu et al. 2023)."
+        )
 
 
 def _heading(result: DatasetResult) -> str:

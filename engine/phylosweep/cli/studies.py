@@ -37,7 +37,7 @@ def new(
         str,
         Argument(
             metavar="PRESET",
-            help="simulated, loci, luo2010, luo2010-codon, luo2010-hlrt or lefort2017.",
+            help="simulated, loci or trees; or a paper's, such as luo2010, lefort2017 or liu2023.",
         ),
     ] = "simulated",
     path: Annotated[

@@ -1,12 +1,13 @@
 """What every data source provides."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
 from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.alignments.patterns import SitePatterns, site_patterns
+from phylosweep_core.fitting.composite_fit import Component
 from phylosweep_core.models.model import Model
 from phylosweep_core.trees.tree import Tree
 from phylosweep_store.records import DatasetRecord, checksum
@@ -21,6 +22,8 @@ class Dataset:
     provenance: Mapping[str, Any]
     """The fields of its record that only the source knows."""
     true_tree: Tree | None = None
+    true_blocks: Mapping[str, Component] = field(default_factory=dict)
+    """What generated each run of sites, where that was a process of single sites."""
 
     @cached_property
     def patterns(self) -> SitePatterns:
@@ -72,5 +75,9 @@ class Source(Protocol):
     @property
     def alphabet(self) -> str | None:
         """None if it may differ among the datasets."""
+
+    @property
+    def n_blocks(self) -> int:
+        """How many blocks were simulated; 1 for files."""
 
     def recipes(self, replicates: int) -> Iterator[Recipe]: ...

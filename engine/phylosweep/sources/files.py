@@ -68,6 +68,7 @@ class FileSource:
     paths: Mapping[str, Path]
     """By dataset name."""
     alphabet: str | None
+    n_blocks: int = 1
 
     @property
     def key(self) -> str:

@@ -1,7 +1,7 @@
 """Datasets that are simulated. Only their settings and seed are stored, since these remake them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,10 @@ from phylosweep.keys import content_key, random_stream
 from phylosweep.sources.dataset import Dataset
 from phylosweep.sources.draws import Draw
 from phylosweep.sources.simulation import Simulation
+from phylosweep_core.fitting.composite_fit import Component, mean_tree
 from phylosweep_core.models.model import Model
 from phylosweep_core.trees.newick import newick
+from phylosweep_core.trees.topology import canonical
 from phylosweep_store.records import ParameterValues
 
 
@@ -30,32 +32,38 @@ class SimulatedRecipe:
 
     @property
     def true_model(self) -> Model | None:
-        """None for codons, whose process is no model of single sites."""
-        return self.simulation.model.family if self.simulation.omega is None else None
+        """None for blocks, and for codons, whose process is no model of single sites."""
+        model = self.simulation.model
+        return model.family if model and self.simulation.omega is None else None
 
     def packed(self) -> "SimulatedRecipe":
         return self
 
     def load(self) -> Dataset:
-        simulation, model = self.simulation, self.simulation.model
-        alignment, tree = simulation.run(self.seed, self.replicate)
+        simulation, omega = self.simulation, self.simulation.omega
+        alignment, trees = simulation.run(self.seed, self.replicate)
+        blocks = {
+            name: Component(block.model, block.model.parameters(), tree, block.sites)
+            for (name, block), tree in zip(simulation.blocks.items(), trees, strict=True)
+        }
+        [first, *others], models = blocks.values(), [each.model for each in blocks.values()]
+        tree, truth = first.tree, ParameterValues.of(first.parameters, first.tree)
+        if others:
+            tree = mean_tree([replace(each, tree=canonical(each.tree)) for each in blocks.values()])
+        if others or omega:
+            truth = ParameterValues(tree_length=tree.branch_lengths.sum())
         provenance = {
             "key": self.key,
             "source": simulation.settings,
             "seed": self.seed,
             "replicate": self.replicate,
             "true_tree": newick(tree),
-            "true_model": model.family.name,
-            "generating_model": model.name,
-            "truth": ParameterValues.of(model.parameters(), tree),
+            "true_model": "GY94 x " * bool(omega) + ", ".join(each.family.name for each in models),
+            "generating_model": (f"GY94{{{omega:g}}} x " if omega else "")
+            + ", ".join(map(str, models)),
+            "truth": truth,
         }
-        if simulation.omega is not None:
-            provenance |= {
-                "true_model": f"GY94 x {model.family}",
-                "generating_model": f"GY94{{{simulation.omega:g}}} x {model}",
-                "truth": ParameterValues(tree_length=tree.branch_lengths.sum()),
-            }
-        return Dataset("the simulated data", alignment.sorted_by_taxon(), provenance, tree)
+        return Dataset("the simulated data", alignment, provenance, tree, {} if omega else blocks)
 
 
 class SimulatedSource:
@@ -72,7 +80,7 @@ class SimulatedSource:
         self._draws = {
             name: Draw.of(name, value)
             for name, value in sorted(table.items())
-            if isinstance(value, dict)
+            if isinstance(value, dict) and name != "blocks"
         }
         firsts = {name: draw.extremes()[0] for name, draw in self._draws.items()}
         self._extremes = [resolve({**table, **firsts})] + [
@@ -82,8 +90,9 @@ class SimulatedSource:
         ]
         draws = {name: (draw.distribution, draw.values) for name, draw in self._draws.items()}
         self.key = content_key([each.settings for each in self._extremes], draws, seed)
-        alphabets = {each.model.alphabet.name for each in self._extremes}
+        alphabets = {b.model.alphabet.name for each in self._extremes for b in each.blocks.values()}
         self.alphabet = alphabets.pop() if len(alphabets) == 1 else None
+        self.n_blocks = len(self._extremes[0].blocks)
 
     def recipes(self, replicates: int) -> Iterator[SimulatedRecipe]:
         for replicate in range(1, replicates + 1):

@@ -16,7 +16,7 @@ Filters = Mapping[str, Collection[str]]
 
 def level_label(value: object) -> str:
     """How a factor's value is written in results and filters."""
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return ",".join(map(level_label, value))
     return value if isinstance(value, str) else json.dumps(value, default=str)
 

@@ -7,8 +7,7 @@ from itertools import product
 from typing import Any
 
 from phylosweep.study.design import level_label
-from phylosweep.study.validation import located
-from phylosweep_core.errors import PhylosweepError, quoted_list, suggestion
+from phylosweep_core.errors import PhylosweepError, located, quoted_list, suggestion
 
 MAX_CONDITIONS = 100_000
 

@@ -9,21 +9,25 @@ from typing import Annotated, Any
 
 from annotated_types import Ge, Interval, MinLen
 
-from phylosweep.analyses.analysis import Analysis
+from phylosweep.analyses.analysis import Analysis, Context
+from phylosweep.analyses.compare_settings import CompareSettings, FitSettings
 from phylosweep.analyses.select_settings import SelectSettings
 from phylosweep.formats.files import read_text
 from phylosweep.sources.dataset import Source
 from phylosweep.sources.files import FileSettings
 from phylosweep.sources.simulated import SimulatedSource
-from phylosweep.sources.simulation import SimulationSettings
+from phylosweep.sources.simulation_settings import SimulationSettings
 from phylosweep.study.design import Condition, Study
 from phylosweep.study.factors import Changes, crossed, read_factors
 from phylosweep.study.presets import study_path
-from phylosweep.study.validation import located, setting_names, validated
-from phylosweep_core.errors import PhylosweepError, suggestion
+from phylosweep.study.validation import setting_names, validated
+from phylosweep_core.errors import PhylosweepError, located, suggestion
 
 SOURCES = {"simulated": SimulationSettings, "files": FileSettings}
-ANALYSES = {"select": SelectSettings}
+ANALYSES = {"select": SelectSettings, "fit": FitSettings, "compare": CompareSettings}
+_NESTED = ("blocks", "hlrt_variants")
+"""Tables of tables, of which a factor changes only the entries that it names."""
+
 MAX_REPLICATES = 10_000_000
 
 
@@ -111,13 +115,15 @@ class _Expansion:
         where = f" where {label}" if label else ""
         tables = {name: dict(table) for name, table in self._tables.items()}
         for (section, setting), value in changes.items():
-            tables[section][setting] = value
+            tables[section][setting] = (
+                _merged(tables[section].get(setting), value) if setting in _NESTED else value
+            )
         with located(f"[data]{where}"):
             source = self._replacement or self._source(tables["data"])
-        analyses = {}
+        analyses: dict[str, Analysis] = {}
         for name in self._file.analyses:
             with located(f"[analyses.{name}]{where}"):
-                analyses[name] = self._analysis(name, tables[name], source)
+                analyses[name] = self._analysis(name, tables[name], source, analyses)
         return Condition(label or "all", levels, source, analyses)
 
     def _source(self, table: dict[str, Any]) -> Source:
@@ -133,14 +139,22 @@ class _Expansion:
         source: Source = self._resolved[key]
         return source
 
-    def _analysis(self, name: str, table: dict[str, Any], source: Source) -> Analysis:
-        if table.get("tree") == "true" and source.files:
-            raise PhylosweepError("Only simulated data have a true tree. Use bionj, nj or a file.")
-        if (key := json.dumps([name, table, source.alphabet], default=str)) not in self._resolved:
-            settings = validated(self._classes[name], table)
-            self._resolved[key] = settings.resolve(self._folder, source.alphabet)
+    def _analysis(
+        self, name: str, table: dict[str, Any], source: Source, earlier: Mapping[str, Analysis]
+    ) -> Analysis:
+        traits = source.alphabet, not source.files, source.n_blocks
+        key = json.dumps([name, table, traits, [*map(id, earlier.values())]], default=str)
+        if key not in self._resolved:
+            context = Context(self._folder, self._file.seed, *traits, dict(earlier))
+            self._resolved[key] = validated(self._classes[name], table).resolve(context)
         analysis: Analysis = self._resolved[key]
         return analysis
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {name: _merged(old.get(name), value) for name, value in new.items()}
 
 
 def _kind(name: object, kinds: Mapping[str, type]) -> type:

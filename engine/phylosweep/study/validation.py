@@ -1,8 +1,7 @@
 """Check a TOML table against a dataclass of settings, with messages in the user's terms."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any, TypeVar, get_args
@@ -25,7 +24,7 @@ def validated(settings: type[T], table: Mapping[str, Any]) -> T:
         kind: type = settings
         checked: T = _adapter(kind).validate_json(text, strict=True, extra="forbid")
     except ValidationError as error:
-        raise PhylosweepError(_explained(settings, error.errors())) from None
+        raise PhylosweepError(_explained(settings, table, error.errors())) from None
     return checked
 
 
@@ -33,43 +32,61 @@ def setting_names(settings: Any) -> list[str]:
     return [each.name for each in fields(settings)]
 
 
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Lead the message of any error with the place where it arose."""
-    try:
-        yield
-    except PhylosweepError as error:
-        raise PhylosweepError(f"{place}: {error}") from None
-
-
 @cache
 def _adapter(settings: type) -> TypeAdapter[Any]:
     return TypeAdapter(settings)
 
 
-def _explained(settings: type, errors: list[ErrorDetails]) -> str:
-    # A mistyped key also makes the intended one missing, and is the better clue.
-    error = min(errors, key=lambda each: each["type"] != "unexpected_keyword_argument")
-    key, last = str(error["loc"][0]), str(error["loc"][-1])
+def _explained(settings: type, table: Mapping[str, Any], errors: list[ErrorDetails]) -> str:
+    # A mistyped key also makes the intended one missing, and is the better clue. Of the errors for
+    # each type that a value may have, the deepest is for the type that the user meant.
+    error = max(errors, key=lambda e: (e["type"] == "unexpected_keyword_argument", len(e["loc"])))
+    path, last = _path(table, error), str(error["loc"][-1])
     if error["type"] == "unexpected_keyword_argument":
-        owner = settings if len(error["loc"]) == 1 else _inner_settings(settings, key)
-        return f'"{last}" is not a setting. {suggestion(last, setting_names(owner))}'
+        owner = settings if len(path) == 1 else _inner_settings(settings, path[0])
+        return f'"{".".join(path)}" is not a setting. {suggestion(last, setting_names(owner))}'
     if error["type"] == "missing":
         return f'"{last}" is missing. Give it a value.'
-    found = f"{key} has the value {json.dumps(error['input'], ensure_ascii=False)[:80]}"
+    found = f"{'.'.join(path)} has the value {json.dumps(error['input'], ensure_ascii=False)[:80]}"
     if error["type"] == "literal_error":
         choices = _quoted_words(error["ctx"]["expected"])
         return f"{found}. {suggestion(str(error['input']), choices)}"
-    wishes = dict.fromkeys(each["msg"] for each in errors if each["loc"][0] == key)
-    wish = " or ".join(wishes).replace(" or Input should be", " or").replace("valid ", "")
-    for pydantic_word, toml_word in (("Input", "It"), ("Tuple", "It"), ("object", "table")):
-        wish = wish.replace(pydantic_word, toml_word)
-    return f"{found}. {wish.replace(' after validation', '').replace('a integer', 'an integer')}."
+    alike = [e for e in errors if _path(table, e) == path and len(e["loc"]) == len(error["loc"])]
+    wish = " or ".join(dict.fromkeys(each["msg"] for each in alike))
+    for pydantic_words, ours in _WORDING.items():
+        wish = wish.replace(pydantic_words, ours)
+    return f"{found}. {wish}."
+
+
+_WORDING = {
+    " or Input should be": " or",
+    "Input": "It",
+    "Tuple": "It",
+    "Dictionary": "It",
+    "a valid array": "a list",
+    "a valid integer": "an integer",
+    "an object": "a table",
+    "valid ": "",
+    " after validation": "",
+}
+
+
+def _path(table: Any, error: ErrorDetails) -> list[str]:
+    """The user's own keys on the way to an error, without pydantic's names for types."""
+    path = []
+    for step in error["loc"]:
+        if isinstance(table, Mapping) and step in table:
+            path.append(str(step))
+            table = table[step]
+    return path
 
 
 def _inner_settings(settings: type, key: str) -> Any:
     annotation = next(each.type for each in fields(settings) if each.name == key)
-    return next(filter(is_dataclass, get_args(annotation)))
+    waiting = [annotation]
+    while not is_dataclass(waiting[-1]):
+        waiting += get_args(waiting.pop())
+    return waiting[-1]
 
 
 def _quoted_words(text: str) -> Iterable[str]:

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from phylosweep.analyses.analysis import Analysis
-from phylosweep.keys import content_key
+from phylosweep.analyses.analysis import Analysis, fit_key, settings_key
 from phylosweep.sources.dataset import Source
 from phylosweep.study.design import Condition, Study
 from phylosweep.sweep.tasks import Job, Work
@@ -65,7 +64,7 @@ def pending_work(slots: Sequence[Slot], replicates: int) -> Iterator[Work]:
 
 def _work_on_source(slots: Sequence[Slot], replicates: int) -> Iterator[Work]:
     source = slots[0].source
-    settings_keys = [content_key(slot.analysis.kind, slot.analysis.settings) for slot in slots]
+    settings_keys = [[*map(settings_key, (each.analysis, *each.analysis.needs))] for each in slots]
     for recipe in source.recipes(replicates):
         jobs = tuple(
             Job(
@@ -78,9 +77,9 @@ def _work_on_source(slots: Sequence[Slot], replicates: int) -> Iterator[Work]:
                     input_checksum=source.files.get(recipe.name),
                 ),
                 slot.analysis,
-                content_key(recipe.key, settings_key),
+                tuple(fit_key(recipe.key, key) for key in keys),
             )
-            for slot, settings_key in zip(slots, settings_keys, strict=True)
+            for slot, keys in zip(slots, settings_keys, strict=True)
             if (recipe.name, recipe.replicate) not in slot.done
         )
         if jobs:

@@ -142,10 +142,11 @@ def _done(
 
 def _with_stored_fits(store: Store, work: Iterator[Work], summary: RunSummary) -> Iterator[Work]:
     while chunk := list(islice(work, 16)):
-        found = reads.stored_fits(store, {job.fit_key for each in chunk for job in each.jobs})
-        for each in chunk:
-            keys = [job.fit_key for job in each.jobs if job.fit_key in found]
-            summary.n_rescored += len(keys)
+        wanted = [{key for job in each.jobs for key in job.fit_keys} for each in chunk]
+        found = reads.stored_fits(store, set().union(*wanted))
+        for each, own in zip(chunk, wanted, strict=True):
+            keys = own & found.keys()
+            summary.n_rescored += sum(job.fit_keys[0] in found for job in each.jobs)
             yield replace(
                 each, stored={key: (found[key].dataset, found[key].fit_set) for key in keys}
             )

@@ -2,15 +2,14 @@
 
 import time
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 
-from phylosweep.analyses.analysis import Analysis
+from phylosweep.analyses.analysis import Analysis, Stored, Workbench
 from phylosweep.sources.dataset import Recipe
 from phylosweep.sweep.tuning import tuned_for_fitting
 from phylosweep_core.errors import PhylosweepError
-from phylosweep_store.records import DatasetRecord, FitSetRecord, Task, TaskFailure, TaskResult
+from phylosweep_store.records import Task, TaskFailure, TaskResult
 
 Outcome = TaskResult | TaskFailure
 
@@ -19,7 +18,8 @@ Outcome = TaskResult | TaskFailure
 class Job:
     task: Task
     analysis: Analysis
-    fit_key: str
+    fit_keys: tuple[str, ...]
+    """Of its own fits, and then of those that it builds on."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,7 @@ class Work:
 
     recipe: Recipe
     jobs: tuple[Job, ...]
-    stored: Mapping[str, tuple[DatasetRecord, FitSetRecord]] = field(default_factory=dict)
-    """Fits that need only scoring, by key."""
+    stored: Stored = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -45,30 +44,21 @@ def run_batch(batch: Sequence[Work]) -> Report:
     return Report(outcomes, time.thread_time() - started)
 
 
-def _run(work: Work) -> list[Outcome]:
-    load, true_model = cache(work.recipe.load), work.recipe.true_model
-    fitted = dict(work.stored)
-    outcomes: list[Outcome] = []
+def _run(work: Work) -> Iterator[Outcome]:
+    bench = Workbench(work.recipe, work.stored)
     for job in work.jobs:
         try:
-            if job.fit_key in fitted:
-                findings = job.analysis.rescore(*fitted[job.fit_key], true_model)
-            else:
-                findings = job.analysis.run(load(), job.fit_key, true_model)
-                fitted[job.fit_key] = load().record, findings.fit_set
+            dataset, fit_set, selections = bench.findings(job.analysis)
         except Exception as error:
-            outcomes.append(TaskFailure(job.task, _reason(error)))
-            continue
-        outcomes.append(
-            TaskResult(
+            yield TaskFailure(job.task, _reason(error))
+        else:
+            yield TaskResult(
                 task=job.task,
-                fit_key=job.fit_key,
-                selections=findings.selections,
-                dataset=fitted[job.fit_key][0],
-                fit_set=findings.fit_set,
+                fit_key=fit_set.key,
+                selections=selections,
+                dataset=dataset,
+                fit_set=fit_set,
             )
-        )
-    return outcomes
 
 
 def _reason(error: Exception) -> str:

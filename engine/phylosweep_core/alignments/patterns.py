@@ -42,6 +42,10 @@ class SitePatterns:
         cuts = self.blocks.searchsorted(np.arange(self.n_blocks + 1)).tolist()
         return [slice(low, high) for low, high in pairwise(cuts)]
 
+    def absent_taxa(self) -> tuple[int, ...]:
+        """The rows that hold only gaps."""
+        return tuple(np.flatnonzero((self.codes == self.alphabet.missing).all(axis=1)).tolist())
+
     def block(self, block: int) -> "SitePatterns":
         """The patterns of one block, as those of an alignment of its sites alone."""
         own = self.block_slices[block]

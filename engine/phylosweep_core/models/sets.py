@@ -44,7 +44,7 @@ def candidate_models(
 
     The user's own `matrices` may be named in model strings, and they join every protein set.
     """
-    items = _COMMA_OUTSIDE_BRACES.split(names) if isinstance(names, str) else names
+    items = split_list(names) if isinstance(names, str) else names
     models = tuple(
         dict.fromkeys(
             model
@@ -57,6 +57,10 @@ def candidate_models(
     if len({model.alphabet for model in models}) > 1:
         raise PhylosweepError("The candidates mix DNA and protein models. List one kind only.")
     return models
+
+
+def split_list(text: str) -> list[str]:
+    return _COMMA_OUTSIDE_BRACES.split(text)
 
 
 def _expand(item: str, frequencies: Estimation, own: Mapping[str, Matrix]) -> list[Model]:

@@ -2,8 +2,11 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 
-from phylosweep_core.trees.topology import on_taxa
+import numpy as np
+
+from phylosweep_core.trees.topology import canonical, on_taxa
 from phylosweep_core.trees.tree import Tree
 
 
@@ -49,3 +52,26 @@ def _split_lengths(a: Tree, b: Tree) -> list[defaultdict[int, float]]:
                 lengths[split] += length
         tables.append(lengths)
     return tables
+
+
+def tree_of_splits(taxa: tuple[str, ...], masks: Iterable[int]) -> Tree:
+    """The canonical tree, without lengths, of compatible splits that include every tip's."""
+    n_taxa = len(taxa)
+    inner = sorted((mask for mask in masks if mask.bit_count() > 1), key=int.bit_count)
+    parents = np.full(n_taxa + len(inner) - 1, n_taxa + len(inner) - 1)
+    # The largest cluster so far whose lowest tip is this one, and its node.
+    tops = {1 << tip: (1 << tip, tip) for tip in range(n_taxa)}
+    for node, mask in enumerate(inner, n_taxa):
+        rest = mask
+        while rest:
+            cluster, child = tops[rest & -rest]
+            parents[child] = node
+            rest ^= cluster
+        tops[mask & -mask] = mask, node
+    return canonical(Tree(taxa, parents, np.full(len(parents), np.nan)))
+
+
+def induced_splits(tree: Tree, kept: int) -> list[int]:
+    """Each branch's split among only the `kept` tips, or 0 where it does not divide them."""
+    lowest = kept & -kept
+    return [~split & kept if split & lowest else split & kept for split in splits(tree)]

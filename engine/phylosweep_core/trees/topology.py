@@ -1,7 +1,7 @@
 """Redrawing a tree: its root, the order of its tips and the numbers of its nodes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 import numpy as np
@@ -72,6 +72,17 @@ def canonical(tree: Tree) -> Tree:
     if len(layer) == 2:
         parents[layer[1]], lengths[layer[1]] = neighbors[layer[1]].popitem()
     return renumbered(tree.taxa, order + layer[::-1], parents, lengths)
+
+
+def pruned(tree: Tree, tips: Collection[int]) -> Tree:
+    """The unrooted tree without these tips. At least two must remain."""
+    parents, alive = tree.parents.tolist(), [tip not in tips for tip in range(tree.n_taxa)]
+    alive += [False] * (tree.root + 1 - tree.n_taxa)
+    for node, parent in enumerate(parents):
+        alive[parent] |= alive[node]
+    taxa = tuple(name for name, kept in zip(tree.taxa, alive, strict=False) if kept)
+    order = [node for node, kept in enumerate(alive) if kept]
+    return unrooted(renumbered(taxa, order, parents, tree.branch_lengths.tolist()))
 
 
 def on_taxa(

@@ -1,0 +1,1 @@
+"""How near a fit comes to the process that generated the data."""
