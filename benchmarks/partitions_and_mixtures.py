@@ -66,9 +66,7 @@ def main():
         counts = f"{(gap < -0.1).sum()} | {(gap > 0.1).sum()}"
         print(f"| {label} | {seconds.mean():.2f} | {counts} | {gap.min():+.2f} |")
     print(f"\nAll four within 0.1 or better: {(gaps > -0.1).all(axis=0).sum()} of {len(sample)}.")
-    print(
-        f"Ours: {ours.sum(axis=0).mean():.2f} s for the four. Ratio {theirs.sum() / ours.sum():.1f}."
-    )
+    print(f"Ours: {ours.sum(axis=0).mean():.2f} s in all. Ratio {theirs.sum() / ours.sum():.1f}.")
 
 
 if __name__ == "__main__":

@@ -161,6 +161,35 @@ def test_one_bad_alignment_among_several_is_reported_and_the_rest_are_stored(com
     assert phylosweep.status(db="s.db")[["done", "failed"]].to_numpy().tolist() == [[3, 1]]
 
 
+def test_files_of_one_name_from_separate_calls_stay_apart():
+    for seed, folder in enumerate("xy"):
+        phylosweep.select(write_alignment(f"{folder}/gene.fa", seed=seed), models="JC", db="s.db")
+    rows = phylosweep.sql("SELECT study, dataset FROM model_fits", db="s.db").to_numpy().tolist()
+    assert rows == [["select", "x/gene.fa"], ["select", "y/gene.fa"]]
+
+
+def test_python_takes_numpy_numbers_and_alignments_in_memory():
+    alignment = phylosweep.simulate(tree=TREE, model=HKY, sites=np.int64(900), seed=np.int64(2))
+    assert phylosweep.select(alignment, models="JC,HKY+G").fits["model"][0] == "HKY+G4"
+    assert (
+        phylosweep.run(
+            "simulated", replicates=np.int64(2), only={"sites": np.int64(300)}, dry_run=True
+        ).n_tasks
+        == 6
+    )
+    for option in ({"heuristic": "SMS"}, {"alphabet": "DNA"}, {"frequencies": "count"}):
+        with pytest.raises(phylosweep.PhylosweepError, match="Did you mean"):
+            phylosweep.select(alignment, **option)
+
+
+def test_a_reader_that_stops_early_is_no_error_to_report():
+    line = f"{sys.executable} -m phylosweep simulate --tree '{TREE}' --model JC --sites 9 | true"
+    finished = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", line], capture_output=True, text=True
+    )
+    assert (finished.returncode, finished.stdout, finished.stderr) == (141, "", "")
+
+
 def test_a_new_study_runs_as_written(command):
     assert (
         command("new").status

@@ -163,11 +163,14 @@ def test_the_bootstrap_finds_aics_penalty_where_aic_is_right():
 
 
 @given(seeds, st.floats(0, 1), st.integers(2, 4))
-def test_mispartitioning_keeps_sizes_and_grows_by_adding_sites(seed, fraction, n_blocks):
+def test_mispartitioning_moves_that_share_of_each_block_and_grows_by_adding_sites(
+    seed, fraction, n_blocks
+):
     blocks = np.repeat(np.arange(n_blocks), 40 + 10 * np.arange(n_blocks))
     fewer, more = (
         mispartition(blocks, f, np.random.default_rng(seed)) for f in (fraction / 2, fraction)
     )
-    assert np.bincount(more).tolist() == np.bincount(blocks).tolist()
-    assert (more != blocks).sum() == n_blocks * round(40 * fraction)
+    assert np.bincount(blocks, more != blocks) == pytest.approx(
+        fraction * np.bincount(blocks), abs=0.5
+    )
     assert ((fewer != blocks) <= (more != blocks)).all()

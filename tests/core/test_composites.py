@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
 from phylosweep_core.alignments.alphabet import DNA
@@ -17,6 +18,7 @@ from phylosweep_core.fitting.estimator import Estimator
 from phylosweep_core.fitting.fitter import fit_models
 from phylosweep_core.models.composite import parse_composite
 from phylosweep_core.models.strings import parse_model
+from phylosweep_core.search.inference import Inference
 from phylosweep_core.trees.topology import canonical
 from tests.core import naive
 from tests.core.sample_composites import LIU_MODELS, TRUE_MODELS, infer, partition, two_blocks
@@ -117,6 +119,46 @@ def test_unlinked_blocks_are_their_own_fits_even_with_taxa_missing(monkeypatch, 
     assert [each.tree.n_taxa for each in alone] == [8, 6]
     assert fit.log_likelihood == pytest.approx(sum(each.log_likelihood for each in alone), abs=0.01)
     assert fit.n_parameters == sum(each.n_parameters for each in alone)
+
+
+def test_kept_lengths_stay_the_mean_of_proportional_blocks():
+    alignment, blocks, truth = two_blocks(seed=8, scale=3)
+    tree, blocks = truth[0].tree, (np.arange(2000) >= 700).astype(int)
+    inference = Inference(alignment, tree, None, search=False, keep_lengths=True)
+    fit = inference.infer(partition("JC,JC", "proportional"), blocks).fit
+    assert (fit.n_parameters, fit.tree.branch_lengths) == (1, pytest.approx(tree.branch_lengths))
+
+    def loss(rate):
+        rates = rate, (1 - 0.35 * rate) / 0.65
+        parts = [
+            replace(c, tree=tree.with_lengths(r * tree.branch_lengths))
+            for c, r in zip(fit.components, rates, strict=True)
+        ]
+        return -naive_log_likelihood(replace(fit, components=parts), alignment, blocks)
+
+    assert fit.log_likelihood == pytest.approx(
+        -minimize_scalar(loss, bounds=(0.1, 2)).fun, abs=0.005
+    )
+
+
+@pytest.mark.parametrize("edges", ["equal", "proportional", "unlinked"])
+def test_one_block_is_the_plain_model(edges):
+    alignment, tree = simulated("K80{3}", 5, 200, seed=9)
+    block = infer(alignment, partition("K80", edges), np.zeros(200, int), tree).fit
+    [plain] = fit_models(site_patterns(alignment), tree, [parse_model("K80")])
+    assert (block.log_likelihood, block.n_parameters) == (
+        pytest.approx(plain.log_likelihood, abs=0.005),
+        8,
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mixture_with_gamma_is_never_below_the_one_without(seed):
+    alignment, tree = simulated("HKY{3}+F{.3,.2,.2,.3}+G4{0.5}", 7, 500, seed)
+    plain, gamma = (
+        infer(alignment, parse_composite(m), None, tree).fit for m in ("HKY+H2", "HKY+G+H2")
+    )
+    assert gamma.log_likelihood > plain.log_likelihood - 1e-6
 
 
 def test_proportional_blocks_recover_their_rates():

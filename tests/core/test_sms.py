@@ -10,7 +10,7 @@ MATRIX_ORDER = ("GTR", "TN", "HKY", "K80")
 
 def search(candidates, score, frequencies=None):
     """With each model standing in for its fit."""
-    fitted = sms(candidates, list, lambda models: np.array([*map(score, models)]), frequencies)
+    fitted = sms(candidates, list, lambda models: np.array([*map(score, models)]), frequencies, 2)
     return {model.name for model in fitted}, min(fitted, key=score).name
 
 

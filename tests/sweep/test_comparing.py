@@ -83,6 +83,20 @@ def test_a_condition_alone_gives_what_it_does_among_others():
         assert (scores[name] > -2 * scores["log_likelihood"]).all()
 
 
+def test_the_remedies_charge_for_counted_frequencies():
+    study = compare('criteria = ["cv", "eic"]', "resamples = 3")
+    Path(study).write_text(
+        Path(study).read_text() + 'counted = { model = "F81+F", edges = "equal" }\n'
+    )
+    fixed = 'fixed = { model = "F81+F{.25,.25,.25,.25}", edges = "equal" }\n'
+    Path(study).write_text(Path(study).read_text() + fixed)
+    phylosweep.run(study, only={"mispartitioned": 0.5}, workers=1)
+    optimism = phylosweep.sql(
+        "SELECT model, avg(eic + 2 * log_likelihood) AS eic FROM model_fits GROUP BY model"
+    ).set_index("model")["eic"]
+    assert optimism["counted"] - optimism["fixed"] == pytest.approx(2 * 6, abs=2)
+
+
 def test_aic_names_no_winner_across_families_unless_asked(caplog):
     query = """SELECT DISTINCT criterion FROM model_preferences
         WHERE scope = ? AND selected_model IS NOT NULL ORDER BY 1"""

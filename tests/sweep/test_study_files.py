@@ -21,6 +21,11 @@ pytestmark = pytest.mark.usefixtures("folder")
         ("taxa = 6", 'taxa = "6"', 'taxa has the value "6". It should be an integer'),
         ("taxa = 6", "taxa = true", "taxa has the value true"),
         ("taxa = 6", "taxa = 6,", "not valid TOML.*line 8"),
+        ("shape =", "alpha =", 'Did you mean "shape"'),
+        ("taxa = 6", "taxa = 6\nseed = 1", "top of the file"),
+        ("sites = 150", "sites = [100, 200]", r"list it under \[factors\]"),
+        ("[factors]", "[factors]\np_inv = [0, 0.5]", '"p_inv" changes neither'),
+        ('["aic", "bic"]', "[]", "criteria is empty"),
         ("height = 0.3", "height = inf", "finite"),
         ("height = 0.3", "", '"yule" tree needs a value for: height'),
         ("sites = 150", "", '"sites" is missing'),
@@ -81,7 +86,7 @@ select.tree = ["nj", "true"]
 size = { small = { taxa = 4 }, large = { data.taxa = 9, sites = 30 } }"""
     conditions = load_study(write_study(("[factors]", factors))).conditions
     assert len(conditions) == 8
-    assert conditions[2].label == "select.tree=nj, size=large, model=JC"
+    assert conditions[2].label == "model=JC, select.tree=nj, size=large"
     assert keys(conditions[2]) == keys(conditions[6])
     assert next(conditions[2].source.recipes(1)).load().alignment.codes.shape == (9, 30)
 
@@ -103,6 +108,19 @@ def test_drawn_settings_cover_their_range_and_repeat():
     sites = [recipe.simulation.settings["sites"] for recipe in source.recipes(60)]
     assert set(sites) == {3, 4, 5, 6}
     assert sites[:9] == [recipe.simulation.settings["sites"] for recipe in source.recipes(9)]
+
+
+def test_respelling_and_reordering_leave_the_study_as_it_is():
+    def plan(factors, draws):
+        edits = ('model = ["JC", "HKY+G"]', factors), ("height = 0.3", draws)
+        return {c.label: c.analyses for c in load_study(write_study(*edits)).plan().conditions}
+
+    assert plan(
+        "sites = [9, 10]\ntaxa = [4, 5]", 'height.uniform = [0.1, 1]\nmodel.choice = ["JC", "K80"]'
+    ) == plan(
+        "taxa = [5, 4]\nsites = [9, 10]",
+        'model.choice = ["jc69", "K2P"]\nheight.uniform = [0.1, 1.0]',
+    )
 
 
 def test_the_presets_have_their_papers_sizes():

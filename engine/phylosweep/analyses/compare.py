@@ -110,9 +110,10 @@ class CompareAnalysis:
         stream = partial(random_stream, dataset.record.checksum, self.topology.seed)
         scores = {}
         if self.folds:
-            if self.folds > len(strata):
+            if self.folds > np.bincount(strata).min():
                 raise PhylosweepError(
-                    f"{dataset.label} has fewer sites than folds. Use fewer folds."
+                    f"{dataset.label}, or a block of it, has fewer sites than there are folds. Use "
+                    "fewer folds, or merge small blocks."
                 )
             folds = draw_folds(strata, self.folds, stream("folds"))
             scores["cv"], scores["cv_corrected"] = cross_validation(
@@ -123,4 +124,6 @@ class CompareAnalysis:
             scores["eic"] = eic(
                 patterns, estimator.pattern_log_likelihoods(estimate), refit, resamples
             )
-        return scores
+        # A refit does not count the frequencies again, so they are charged as AIC charges them.
+        penalty = 2 * estimator.composite.counted_parameters()
+        return {name: score + penalty for name, score in scores.items()}

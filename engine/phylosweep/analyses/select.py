@@ -1,5 +1,6 @@
 """Model selection: fit the candidates on one topology, and let each criterion choose."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -115,6 +116,7 @@ class SelectAnalysis:
             fitter.fit,
             lambda fits: rank(fits, n_sites)[criterion].scores,
             dataset.patterns.counted_frequencies,
+            margin=math.log(n_sites) if criterion == "bic" else 2,
         )
         return fitter.fit(promising)
 

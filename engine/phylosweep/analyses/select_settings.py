@@ -87,6 +87,8 @@ class SelectSettings:
         """The criteria by label, and a note on each that is left out."""
         known = self._known_criteria()
         labels = None
+        if self.criteria == () and not self.hlrt_variants:
+            raise PhylosweepError("criteria is empty. Name some, or remove it to have them all.")
         if self.criteria is not None:
             labels = [label if label in known else label.lower() for label in self.criteria]
             for label in labels:

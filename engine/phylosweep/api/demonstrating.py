@@ -19,6 +19,8 @@ class Slice:
     tables: tuple[str, ...]
     """The tables of `summary` that answer the study's question."""
     by: str | None = None
+    shown: Filters | None = None
+    """The levels that those tables are of, if not all."""
 
     @property
     def study(self) -> str:
@@ -27,7 +29,14 @@ class Slice:
 
 
 SLICES = (
-    Slice("liu2023", 10, {"mispartitioned": ["0", "0.25", "0.5"]}, ("aic_bias",), by="condition"),
+    Slice(
+        "liu2023",
+        10,
+        {"mispartitioned": ["0", "0.25", "0.5"]},
+        ("aic_bias",),
+        by="condition",
+        shown={"mispartitioned": ["0"]},
+    ),
     Slice("luo2010", 4, {"simulation": ["I-2", "I-4"]}, ("accuracy", "agreement")),
     Slice("luo2010-hlrt", 4, {"simulation": ["I-2"]}, ("recoveries",)),
     Slice("luo2010-codon", 1, {"theta": ["0.4"]}, ("agreement",)),

@@ -10,7 +10,7 @@ from typing import Literal
 from phylosweep.analyses.analysis import Analysis, Context
 from phylosweep.analyses.compare_settings import FitSettings
 from phylosweep.analyses.select_settings import Direction, SelectSettings
-from phylosweep.api.paths import Paths, as_paths
+from phylosweep.api.arguments import Alignments, Paths, as_files, as_paths, require_choices
 from phylosweep.api.results import DatasetResult, Results
 from phylosweep.keys import content_key
 from phylosweep.sources.files import FileSettings, FileSource
@@ -30,7 +30,7 @@ _WORTH_A_CLUSTER = 40
 
 
 def select(
-    alignments: Paths,
+    alignments: Alignments,
     *,
     tree: str | os.PathLike[str] = "bionj",
     models: str | Sequence[str] | None = None,
@@ -51,7 +51,8 @@ def select(
 ) -> Results:
     """Fit the candidate models to each alignment, and apply the criteria.
 
-    `alignments` are files, folders or globs. `tree` is "bionj", "nj", a file or Newick text, of
+    `alignments` are files, folders, globs or
+    what `simulate` gives. `tree` is "bionj", "nj", a file or Newick text, of
     which only the topology is used, or "ml" to select again on the tree found under BIC's choice.
     `criteria` are by default all that apply, and the fits are ranked by the
     first that is named, or else by BIC. With `db`, the results join `study` in that store.
@@ -70,19 +71,20 @@ def select(
         hlrt_direction=hlrt_direction,
         hlrt_dynamic=hlrt_dynamic,
     )
-    source = FileSettings(as_paths(alignments), alphabet).resolve(Path())
+    require_choices(settings, FileSettings((), alphabet))
     analysis = replace(
         settings.resolve(Context(seed=seed, alphabet=alphabet)), describes_every_fit=True
     )
-    results = _analyse(
-        source, analysis, _label(settings, analysis, source), db, study, workers, progress
-    )
+    with as_files(alignments) as files:
+        results = _analyse(
+            FileSettings(files, alphabet), settings, analysis, db, study, workers, progress
+        )
     named = analysis.criteria if criteria or heuristic else ()
     return replace(results, ranked_by=next((c for c in named if c in SCORED_CRITERIA), "bic"))
 
 
 def fit(
-    alignments: Paths,
+    alignments: Alignments,
     *,
     model: str | None = None,
     tree: str | os.PathLike[str] = "ml",
@@ -114,23 +116,27 @@ def fit(
         frequencies=frequencies,
         matrices=as_paths(matrices),
     )
-    source = FileSettings(as_paths(alignments), alphabet).resolve(Path())
+    require_choices(settings, FileSettings((), alphabet))
     analysis = settings.resolve(Context(seed=seed, alphabet=alphabet))
-    return _analyse(
-        source, analysis, _label(settings, analysis, source), db, study, workers, progress
-    )
+    with as_files(alignments) as files:
+        return _analyse(
+            FileSettings(files, alphabet), settings, analysis, db, study, workers, progress
+        )
 
 
 def _analyse(
-    source: FileSource,
+    files: FileSettings,
+    settings: SelectSettings | FitSettings,
     analysis: Analysis,
-    label: str,
     db: Location,
     name: str,
     n_workers: int | None,
     show_progress: bool,
 ) -> Results:
-    condition = Condition(label, {}, source, {analysis.kind: analysis})
+    source = files.resolve(Path())
+    if db is not None:  # Later calls may bring files of the same name from other folders.
+        source = source.named_from(Path.cwd())
+    condition = Condition(_label(settings, analysis, source), {}, source, {analysis.kind: analysis})
     study = Study(name=name, conditions=(condition,))
     if n_workers is None and _size(source) < _WORTH_A_CLUSTER:
         n_workers = 1

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from phylosweep.api.arguments import Paths, as_paths
 from phylosweep.api.levels import as_levels
-from phylosweep.api.paths import Paths, as_paths
 from phylosweep.study.loading import load_study
 from phylosweep.sweep.runner import RunSummary, outline, run_study
 from phylosweep.sweep.workers import Workers
@@ -53,4 +53,4 @@ def run(
 def _place(paths: tuple[str, ...]) -> str:
     """The name of the one file, or of the folder that holds them all."""
     common = Path(os.path.commonpath([Path(each).absolute() for each in paths]))
-    return common.stem if common.exists() else common.parent.name
+    return (common.stem if common.exists() else common.parent.name) or "files"

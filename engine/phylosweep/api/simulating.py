@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from phylosweep.api.paths import Paths, as_paths
+from phylosweep.api.arguments import Paths, as_paths
 from phylosweep.sources.simulation_settings import SimulationSettings
 from phylosweep_core.alignments.alignment import Alignment
 

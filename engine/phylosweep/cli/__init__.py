@@ -1,9 +1,11 @@
 """The command line. Commands import what they need as they run, to keep start-up short."""
 
+import errno
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Annotated
 
 import typer
@@ -21,6 +23,25 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
+
+def _with_output_errors(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**options: object) -> None:
+        try:
+            command(**options)
+            sys.stdout.flush()
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.ENOSPC):
+                raise
+            # Python would otherwise try, and fail, to write the rest as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if error.errno == errno.ENOSPC:
+                raise PhylosweepError("The disk is full, so the output is incomplete.") from None
+            raise typer.Exit(141) from None
+
+    return run
+
+
 for _command in (
     studies.demo,
     studies.new,
@@ -33,7 +54,7 @@ for _command in (
     alignments.fit,
     alignments.simulate,
 ):
-    app.command()(_command)
+    app.command()(_with_output_errors(_command))
 
 
 def _print_version(wanted: bool) -> None:

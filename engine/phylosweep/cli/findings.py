@@ -41,11 +41,8 @@ _CAVEATS = ("n_undefined", "n_failed", "n_unconverged", "n_flagged")
 def print_findings(tables: Mapping[str, pd.DataFrame], names: Iterable[str]) -> None:
     for name in names:
         if name in tables:
-            rows = _tidied(tables[name])
-            if name in _WIDE:
-                rows = _widened(rows, *_WIDE[name])
-            if name == "heuristic":
-                rows = _with_intervals(rows)
+            rows = _widened(tables[name], *_WIDE[name]) if name in _WIDE else tables[name]
+            rows = _tidied(_with_intervals(rows) if name == "heuristic" else rows)
             show(f"\n{TITLES[name]}")
             values = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
             shares = ("accuracy", "agreement", "dissimilarity", "difference", "share", "mcse")
@@ -74,7 +71,7 @@ def say_outcome(summary: "RunSummary") -> None:
 def _tidied(rows: pd.DataFrame) -> pd.DataFrame:
     """Without the columns that say nothing."""
     silent = [name for name in _CAVEATS if name in rows and not rows[name].any()]
-    silent += [name for name in rows.columns if rows[name].isna().all() and "mcse" not in name]
+    silent += [name for name in rows.columns if rows[name].isna().all()]
     if "analysis" in rows and rows["analysis"].nunique() == 1:
         silent.append("analysis")
     return rows.drop(columns=silent)
@@ -83,7 +80,8 @@ def _tidied(rows: pd.DataFrame) -> pd.DataFrame:
 def _widened(rows: pd.DataFrame, across: str, value: str) -> pd.DataFrame:
     keys = [name for name in rows.columns if name not in (across, value, "mcse", "n")]
     cells = [
-        f"{v:.3f} +- {e:.3f} (n={n})" for v, e, n in rows[[value, "mcse", "n"]].itertuples(False)
+        f"{v:.3f} +- {e:.3f} (n={n})".replace(" +- nan", "")
+        for v, e, n in rows[[value, "mcse", "n"]].itertuples(False)
     ]
     wide = rows.assign(cell=cells).pivot_table("cell", keys, across, "first", sort=False)
     return wide.reset_index().sort_values(keys, key=lambda column: column.factorize()[0])

@@ -40,7 +40,8 @@ class Draw:
             raise PhylosweepError(
                 f"{setting}: write it like {{ {distribution} = {_EXAMPLES[distribution]} }}."
             )
-        return cls(distribution, tuple(values), setting in ("sites", "taxa"))
+        whole = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
+        return cls(distribution, tuple(whole), setting in ("sites", "taxa"))
 
     def sample(self, rng: np.random.Generator) -> Any:
         if self.distribution == "choice":

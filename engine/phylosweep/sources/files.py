@@ -78,6 +78,14 @@ class FileSource:
     def files(self) -> dict[str, str]:
         return {name: checksum(_readable_content(path) or b"") for name, path in self.paths.items()}
 
+    def named_from(self, folder: Path) -> "FileSource":
+        """With each file that lies within `folder` named by its path from there."""
+        inside = {name: os.path.relpath(path, folder) for name, path in self.paths.items()}
+        names = [name if path.startswith("..") else _as_text(path) for name, path in inside.items()]
+        if len(set(names)) < len(names):
+            return self
+        return replace(self, paths=dict(zip(names, self.paths.values(), strict=True)))
+
     def recipes(self, replicates: int) -> Iterator[FileRecipe]:
         """A file is its own only replicate."""
         for name, path in self.paths.items():
@@ -100,10 +108,16 @@ def _matches(pattern: str, folder: Path) -> list[Path]:
         pattern = glob.escape(pattern) + "/*"
     elif os.path.isfile(path):  # noqa: PTH113
         return [path]
+    elif os.path.exists(path):  # noqa: PTH110
+        raise PhylosweepError(f"{path} is a pipe or a device. Save the alignment to a file first.")
     found = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
     if files := [folder / each for each in found if (folder / each).is_file()]:
         return files
     raise PhylosweepError(f"{path}: no such file, or no file in that folder. Check the path.")
+
+
+def _as_text(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def _distinct(paths: Iterable[Path]) -> list[Path]:
@@ -118,5 +132,5 @@ def _names(paths: list[Path]) -> list[str]:
         names = ["/".join(each[-depth:]) for each, depth in zip(parts, depths, strict=True)]
         counts = Counter(names)
         if len(counts) == len(names):
-            return [os.fsencode(name).decode(errors="backslashreplace") for name in names]
+            return [*map(_as_text, names)]
         depths = [depth + (counts[name] > 1) for name, depth in zip(names, depths, strict=True)]

@@ -89,6 +89,12 @@ class SimulatedSource:
             for value in draw.extremes()[1:]
         ]
         draws = {name: (draw.distribution, draw.values) for name, draw in self._draws.items()}
+        if "model" in draws:  # However its choices are spelled, they give the same data.
+            chosen = [resolve({**table, **firsts, "model": each}) for each in draws["model"][1]]
+            draws["model"] = (
+                "choice",
+                tuple(each.model and each.model.family.name for each in chosen),
+            )
         self.key = content_key([each.settings for each in self._extremes], draws, seed)
         alphabets = {b.model.alphabet.name for each in self._extremes for b in each.blocks.values()}
         self.alphabet = alphabets.pop() if len(alphabets) == 1 else None

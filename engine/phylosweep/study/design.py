@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from phylosweep.analyses.analysis import Analysis
-from phylosweep.keys import content_key
+from phylosweep.keys import content_key, plain
 from phylosweep.sources.dataset import Source
 from phylosweep_core.errors import PhylosweepError, suggestion
 from phylosweep_store.plans import AnalysisPlan, ConditionPlan, StudyPlan
@@ -18,7 +18,7 @@ def level_label(value: object) -> str:
     """How a factor's value is written in results and filters."""
     if isinstance(value, list | tuple):
         return ",".join(map(level_label, value))
-    return value if isinstance(value, str) else json.dumps(value, default=str)
+    return value if isinstance(value, str) else json.dumps(value, default=plain)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,8 @@ from itertools import product
 from typing import Any
 
 from phylosweep.study.design import level_label
-from phylosweep_core.errors import PhylosweepError, located, quoted_list, suggestion
+from phylosweep.study.validation import advice
+from phylosweep_core.errors import PhylosweepError, located, quoted_list
 
 MAX_CONDITIONS = 100_000
 
@@ -96,7 +97,7 @@ def _settings(name: str, sections: Sections) -> list[tuple[str, str]]:
             known[f"{section}.{each}"] = [(section, each)]
     if name not in known:
         choices = [each for each in known if ("." in each) == ("." in name)]
-        raise PhylosweepError(f'"{name}" is not a setting. {suggestion(name, choices)}')
+        raise PhylosweepError(f'"{name}" is not a setting. {advice(name, choices)}')
     if len(known[name]) > 1 and ("data", name) in known[name]:
         forms = quoted_list(".".join(setting) for setting in known[name])
         raise PhylosweepError(f'"{name}" could mean any of {forms}. Write one of those.')

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from annotated_types import Ge, Interval, MinLen
 
-from phylosweep.analyses.analysis import Analysis, Context
+from phylosweep.analyses.analysis import Analysis, Context, settings_key
 from phylosweep.analyses.compare_settings import CompareSettings, FitSettings
 from phylosweep.analyses.select_settings import SelectSettings
 from phylosweep.formats.files import read_text
@@ -54,7 +54,9 @@ def load_study(
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise PhylosweepError(_toml_problem(error, text)) from None
         file = validated(StudyFile, table | dict(overrides or {}))
-        conditions = _Expansion(file, path.parent, alignments).conditions()
+        conditions = _Expansion(
+            file, path.parent if path == Path(study) else Path(), alignments
+        ).conditions()
         has_files = bool(conditions[0].source.files)
         if has_files and file.replicates > 1 and not alignments:
             raise PhylosweepError(
@@ -108,10 +110,13 @@ class _Expansion:
                     if any(section != "data" for level in levels for section, _ in level.changes)
                 }
             combinations = list(crossed(factors))
-        return tuple(self._condition(*combination) for combination in combinations)
+        conditions = tuple(self._condition(*combination) for combination in combinations)
+        with located("[factors]"):
+            _require_effects(conditions)
+        return conditions
 
     def _condition(self, levels: dict[str, str], changes: Changes) -> Condition:
-        label = ", ".join(f"{factor}={level}" for factor, level in levels.items())
+        label = ", ".join(f"{factor}={level}" for factor, level in sorted(levels.items()))
         where = f" where {label}" if label else ""
         tables = {name: dict(table) for name, table in self._tables.items()}
         for (section, setting), value in changes.items():
@@ -149,6 +154,25 @@ class _Expansion:
             self._resolved[key] = validated(self._classes[name], table).resolve(context)
         analysis: Analysis = self._resolved[key]
         return analysis
+
+
+def _require_effects(conditions: Sequence[Condition]) -> None:
+    """A factor that changes nothing would seem to show that its setting does not matter."""
+    analyses = {analysis for each in conditions for analysis in each.analyses.values()}
+    keys = {a: (settings_key(a), *a.criterion_keys.values()) for a in analyses}
+    effects = [
+        (each.source.key, *each.source.files.values(), *(keys[a] for a in each.analyses.values()))
+        for each in conditions
+    ]
+    for factor in conditions[0].factors:
+        others = [
+            tuple(level for name, level in c.factors.items() if name != factor) for c in conditions
+        ]
+        if len({*zip(others, effects, strict=True)}) == len({*others}) < len(conditions):
+            raise PhylosweepError(
+                f'"{factor}" changes neither the data nor the analysis. Check that the model or '
+                "tree has this setting, and that no value in braces overrides it."
+            )
 
 
 def _merged(old: Any, new: Any) -> Any:

@@ -1,7 +1,7 @@
 """Check a TOML table against a dataclass of settings, with messages in the user's terms."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any, TypeVar, get_args
@@ -9,15 +9,19 @@ from typing import Any, TypeVar, get_args
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
+from phylosweep.keys import plain
 from phylosweep_core.errors import PhylosweepError, suggestion
 
 T = TypeVar("T")
+
+_OTHER_NAMES = {"alpha": "shape", "gamma": "shape", "length": "sites", "tips": "taxa"}
+"""Words of other programs, whose nearest spelling here would be the wrong setting."""
 
 
 def validated(settings: type[T], table: Mapping[str, Any]) -> T:
     # As JSON, strict checking takes a list for a tuple and 1 for 1.0, but never "1" or true.
     try:
-        text = json.dumps(table, default=str, allow_nan=False)
+        text = json.dumps(table, default=plain, allow_nan=False)
     except ValueError:
         raise PhylosweepError("inf and nan are not allowed. Give a finite number.") from None
     try:
@@ -26,6 +30,13 @@ def validated(settings: type[T], table: Mapping[str, Any]) -> T:
     except ValidationError as error:
         raise PhylosweepError(_explained(settings, table, error.errors())) from None
     return checked
+
+
+def advice(name: str, known: Collection[str]) -> str:
+    """What to write for a name that is not among the `known` settings."""
+    if name in ("name", "description", "seed", "replicates"):
+        return "It belongs at the top of the file, above every [table]."
+    return suggestion(_OTHER_NAMES[name] if _OTHER_NAMES.get(name) in known else name, known)
 
 
 def setting_names(settings: Any) -> list[str]:
@@ -44,7 +55,7 @@ def _explained(settings: type, table: Mapping[str, Any], errors: list[ErrorDetai
     path, last = _path(table, error), str(error["loc"][-1])
     if error["type"] == "unexpected_keyword_argument":
         owner = settings if len(path) == 1 else _inner_settings(settings, path[0])
-        return f'"{".".join(path)}" is not a setting. {suggestion(last, setting_names(owner))}'
+        return f'"{".".join(path)}" is not a setting. {advice(last, setting_names(owner))}'
     if error["type"] == "missing":
         return f'"{last}" is missing. Give it a value.'
     found = f"{'.'.join(path)} has the value {json.dumps(error['input'], ensure_ascii=False)[:80]}"
@@ -55,7 +66,9 @@ def _explained(settings: type, table: Mapping[str, Any], errors: list[ErrorDetai
     wish = " or ".join(dict.fromkeys(each["msg"] for each in alike))
     for pydantic_words, ours in _WORDING.items():
         wish = wish.replace(pydantic_words, ours)
-    return f"{found}. {wish}."
+    hints = {list: " To vary a setting, list it under [factors].", bool: " Text needs quotes."}
+    hint = hints.get(type(error["input"]), "") if error["type"].endswith("_type") else ""
+    return f"{found}. {wish}.{hint}"
 
 
 _WORDING = {

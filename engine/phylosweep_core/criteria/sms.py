@@ -14,18 +14,20 @@ from phylosweep_core.arrays import Floats
 from phylosweep_core.fitting.fit import Fit
 from phylosweep_core.models.model import Model
 
-_MARGIN = 2.0
-"""A model predicted to come within this many criterion units of the best is worth fitting."""
-
 
 def sms(
     candidates: Sequence[Model],
     fit: Callable[[Sequence[Model]], list[Fit]],
     score: Callable[[Sequence[Fit]], Floats],
     frequencies: Floats,
+    margin: float,
 ) -> list[Model]:
-    """The candidates that the heuristic fits, given a criterion and the data's frequencies."""
-    search = _Search(candidates, fit, score)
+    """The candidates that the heuristic fits, given a criterion and the data's frequencies.
+
+    A model that comes within `margin` of the best, in the criterion's units, is followed up. The
+    price of one parameter is a natural choice, since dropping one more could make up that much.
+    """
+    search = _Search(candidates, fit, score, margin)
     is_dna = bool(candidates[0].matrix.rate_classes)
     reference = max(candidates, key=_richness if is_dna else _is_plain_lg)
     rates = search.best(search.same_matrix(reference))
@@ -46,6 +48,7 @@ class _Search:
     candidates: Sequence[Model]
     fit: Callable[[Sequence[Model]], list[Fit]]
     score: Callable[[Sequence[Fit]], Floats]
+    margin: float
     scores: dict[Model, float] = field(default_factory=dict)
 
     def best(self, models: Iterable[Model]) -> Model:
@@ -68,7 +71,7 @@ def _simplify(search: _Search, current: Model, options: list[Model]) -> None:
             m for m in inner if not any(m != o and o.family.contains(m.family) for o in inner)
         ]
         simpler = search.best(nearest)
-        if search.scores[simpler] > search.scores[current] + _MARGIN:
+        if search.scores[simpler] > search.scores[current] + search.margin:
             return
         current = simpler
 
@@ -93,7 +96,7 @@ def _reconsider_rates(search: _Search, reference: Model, options: list[Model]) -
     known = {m.rate_variation: search.scores[m] for m in search.same_matrix(reference)}
     under = known.get(options[0].rate_variation, np.inf)
     for model in sorted((m for m in options if m in search.scores), key=search.scores.__getitem__):
-        limit = min(search.scores.values()) + _MARGIN - search.scores[model] + under
+        limit = min(search.scores.values()) + search.margin - search.scores[model] + under
         others = search.same_matrix(model)
         search.best([model, *(m for m in others if known.get(m.rate_variation, -np.inf) < limit)])
 

@@ -17,7 +17,7 @@ from phylosweep_core.models.composite import Composite
 from phylosweep_core.models.parameters import Parameters
 
 _WEIGHT_LIMITS = (1e-3, 1e3, 0.25)
-_LOG_RATE_LIMITS = (-9.0, 9.0, 0.7)
+_LOG_RATE_LIMITS = (np.log(1e-4), np.log(100), 0.7)
 
 
 class CompositeCoordinates:
@@ -54,12 +54,14 @@ class CompositeCoordinates:
                 np.stack([space.lower, space.upper, space.max_step])[:, n_branches:][:, ~shared]
             )
             size += int((~shared).sum())
-        self.has_rates = composite.edges == "proportional"
+        sizes = np.array([each.weights.sum() for each in self.blocks])
+        self._shares = None if fixed_lengths is None else sizes / sizes.sum()
+        self.has_rates = composite.edges == "proportional" and len(models) > 1
         self.extras = slice(size, size + len(models) * (self.is_mixture or self.has_rates))
         extras = _WEIGHT_LIMITS if self.is_mixture else _LOG_RATE_LIMITS
         limits.append(np.tile(np.array(extras)[:, None], self.extras.stop - size))
-        if self.has_rates and fixed_lengths is None:
-            limits[-1][:2, np.argmax([each.weights.sum() for each in self.blocks])] = 0
+        if self.has_rates:
+            limits[-1][:2, sizes.argmax()] = 0
         self.size = self.extras.stop
         self.box = Subspace(np.zeros((0, 0)), np.zeros(0), *np.hstack(limits))
 
@@ -77,7 +79,14 @@ class CompositeCoordinates:
 
     def rates(self, vector: Floats) -> Floats:
         """(components,): what multiplies each one's branch lengths."""
-        return np.exp(vector[self.extras]) if self.has_rates else np.ones(len(self.free))
+        rates = np.exp(vector[self.extras]) if self.has_rates else np.ones(len(self.free))
+        # Lengths that are held fixed stay the mean lengths only if the rates have a mean of 1.
+        return rates if self._shares is None else rates / rates.dot(self._shares)
+
+    def by_rate_coordinates(self, rates: Floats, by_log_rate: Floats) -> Floats:
+        if self._shares is None:
+            return by_log_rate
+        return np.asarray(by_log_rate - self._shares * rates * by_log_rate.sum())
 
     def component(self, vector: Floats, at: int) -> Floats:
         """The single-matrix vector of one component."""

@@ -1,6 +1,7 @@
 """The first fit of a composite model on a tree, built up from the fits of simpler ones."""
 
 from collections.abc import Iterator
+from itertools import cycle
 
 import numpy as np
 
@@ -46,32 +47,44 @@ def from_own_fits(estimator: Estimator, tree: Tree) -> Estimate:
     return estimator.optimise(tree, vectors)
 
 
+def from_mixture(estimator: Estimator, nested: CompositeFit) -> Estimate:
+    """Climb from the fit of a mixture that has as many classes, and is nested in this one."""
+    lengths = np.array([each.tree.branch_lengths for each in nested.components])
+    return estimator.optimise(
+        nested.tree, [_mixture_vector(estimator, nested, lengths, nested.weights)]
+    )
+
+
 def best_mixture(estimator: Estimator, inner: CompositeFit, rng: np.random.Generator) -> Estimate:
     """The best of several starts around the fit of a plain model, or of a simpler mixture."""
-    [layout] = estimator.layouts
-    estimates = []
-    for lengths, weights, noise in _mixture_starts(inner, len(estimator.composite.models), rng):
-        parts = [inner.components[at % len(inner.components)] for at in range(len(weights))]
-        singles = [
-            layout.single.vector_of(p.parameters, t) for p, t in zip(parts, lengths, strict=True)
-        ]
-        for single in singles if not estimator.composite.linked else ():
-            own = single[layout.single.rates.start : layout.single.frequencies.stop]
-            own *= rng.lognormal(0, noise, len(own))
-        vector = layout.joined(singles, np.sqrt(weights * len(weights)))
+    [layout], n_classes = estimator.layouts, len(estimator.composite.models)
+    estimates = [from_mixture(estimator, inner)] if len(inner.components) == n_classes else []
+    own = np.setxor1d(np.concatenate(layout.free), np.intersect1d(layout.free[0], layout.free[1]))
+    for lengths, weights, noise in _mixture_starts(inner.tree.branch_lengths, n_classes, rng):
+        vector = _mixture_vector(estimator, inner, lengths, weights)
+        vector[own] *= rng.lognormal(0, noise, len(own))
         estimates.append(estimator.optimise(inner.tree, [vector], tolerance=_HEAT))
     finalists = sorted(estimates, key=lambda each: -each.log_likelihood)[:_FINALISTS]
     return max(map(estimator.polished, finalists), key=lambda each: each.log_likelihood)
 
 
+def _mixture_vector(
+    estimator: Estimator, inner: CompositeFit, lengths: Floats, weights: Floats
+) -> Floats:
+    """Classes with these lengths, (classes, branches), and otherwise the parameters of `inner`."""
+    [layout] = estimator.layouts
+    singles = [
+        layout.single.vector_of(part.parameters, own)
+        for part, own in zip(cycle(inner.components), lengths)
+    ]
+    return layout.joined(singles, np.sqrt(weights * len(weights)))
+
+
 def _mixture_starts(
-    inner: CompositeFit, n_classes: int, rng: np.random.Generator
+    mean: Floats, n_classes: int, rng: np.random.Generator
 ) -> Iterator[tuple[Floats, Floats, float]]:
-    """Lengths (classes, branches), weights, and how much to stir each class's own parameters."""
-    if len(inner.components) == n_classes:
-        lengths = np.array([each.tree.branch_lengths for each in inner.components])
-        yield lengths, inner.weights, 0.0
-    mean, even = inner.tree.branch_lengths, np.full(n_classes, 1 / n_classes)
+    """Lengths around `mean`, weights, and how much to stir each class's own parameters."""
+    even = np.full(n_classes, 1 / n_classes)
     speeds = 4.0 ** np.linspace(0, 1, n_classes)
     yield mean * speeds[:, None] / speeds.mean(), even, 0.1
     rare = 0.1 ** np.linspace(0, 1, n_classes)

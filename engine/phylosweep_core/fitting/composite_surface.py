@@ -33,7 +33,9 @@ class CompositeSurface:
             by_extra = (by_extra - by_extra.dot(components.weights)) * (
                 2 * roots / roots.dot(roots)
             )
-        gradient[layout.extras] = by_extra[: layout.size - layout.extras.start]
+            gradient[layout.extras] = by_extra
+        elif layout.has_rates:
+            gradient[layout.extras] = layout.by_rate_coordinates(rates, by_extra)
         return Point(coordinates, log_likelihood, gradient)
 
     def pattern_log_likelihoods(self, vector: Floats) -> Floats:
@@ -49,7 +51,7 @@ class CompositeSurface:
             lambda at: rates[at] * components.parts[at].generators[None]
         )
         by_length = branch_scores(likelihood, process, generators[:, 0], components.n_classes)
-        others = self._others()
+        others = [np.arange(layout.n_lengths, layout.size)] if layout.is_mixture else layout.free
         by_other = self._finite_differences(vector, others)
         curvature = np.zeros((layout.size, layout.size))
         for block, patterns in enumerate(likelihood.patterns.block_slices):
@@ -57,8 +59,14 @@ class CompositeSurface:
             lengths = lengths if layout.is_mixture else lengths[layout.length_slice(block)]
             own = by_length[..., patterns].reshape(len(lengths), -1) * (2 * vector[lengths, None])
             scores = np.vstack([own, by_other[: len(others[block]), patterns]])
-            scores *= np.sqrt(likelihood.weights[patterns])
             places = np.concatenate([lengths, others[block]])
+            if layout.has_rates:
+                by_rate = layout.lengths(vector) @ by_length[0, :, patterns]
+                scores, places = (
+                    np.vstack([scores, by_rate]),
+                    np.append(places, layout.extras.start + block),
+                )
+            scores *= np.sqrt(likelihood.weights[patterns])
             curvature[np.ix_(places, places)] += scores @ scores.T
 
         bends = np.zeros(layout.n_lengths)
@@ -72,14 +80,6 @@ class CompositeSurface:
             stiffness = likelihood.weights.sum() * np.outer(multipliers, multipliers)
             curvature[np.ix_(places, places)] += stiffness
         return curvature
-
-    def _others(self) -> list[Indices]:
-        """For each block, the coordinates besides branch lengths that bear on it."""
-        layout = self.coordinates
-        if layout.is_mixture:
-            return [np.arange(layout.n_lengths, layout.size)]
-        rates = np.arange(layout.size)[layout.extras]
-        return [np.append(free, rates[at : at + 1]) for at, free in enumerate(layout.free)]
 
     def _finite_differences(self, vector: Floats, others: list[Indices]) -> Floats:
         """(coordinates of a block, patterns). Blocks share none, so one pass nudges them all."""

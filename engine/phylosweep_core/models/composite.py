@@ -55,8 +55,13 @@ class Composite:
         if self.family != "mixture":
             return [model.n_parameters for model in self.models]
         plain = self.models[0].without_gamma.without_invariable
-        counted = (plain.alphabet.n_states - 1) * (plain.frequency_mode == "counted")
-        return [0 if self.linked else plain.n_parameters - counted] * len(self.models)
+        own = plain.n_parameters - self.counted_parameters()
+        return [0 if self.linked else own] * len(self.models)
+
+    def counted_parameters(self) -> int:
+        """The free parameters that are counted from the data, and not found by the optimiser."""
+        models = self.models[:1] if self.family == "mixture" else self.models
+        return sum(m.alphabet.n_states - 1 for m in models if m.frequency_mode == "counted")
 
     def shared_parameters(self) -> int:
         """The free parameters that bear on every component, branch lengths aside."""

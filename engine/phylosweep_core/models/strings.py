@@ -116,6 +116,11 @@ def _with_term(model: Model, name: str, values: list[float] | None) -> tuple[Mod
         if shape is not None and shape < 0.01:
             raise PhylosweepError("the gamma shape must be at least 0.01.")
         return replace(model, n_categories=n_categories, shape=shape), "+G"
+    if re.fullmatch("H[0-9]*", name):
+        raise PhylosweepError(
+            "only fit and compare take a mixture, once and with no values in its braces. To "
+            "simulate one, give a study's data blocks."
+        )
     raise PhylosweepError(
         f'"+{name}" is not supported. The terms are +F, +FO, +FQ, +F{{values}}, +I and +G.'
     )

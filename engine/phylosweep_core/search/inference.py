@@ -10,7 +10,7 @@ from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.alignments.patterns import SitePatterns, site_patterns
 from phylosweep_core.arrays import Indices
 from phylosweep_core.fitting.composite_fit import CompositeFit, composite_fit
-from phylosweep_core.fitting.composite_starts import best_mixture, from_own_fits
+from phylosweep_core.fitting.composite_starts import best_mixture, from_mixture, from_own_fits
 from phylosweep_core.fitting.estimator import Estimate, Estimator
 from phylosweep_core.models.composite import Composite
 from phylosweep_core.search.restarts import search_trees
@@ -84,6 +84,10 @@ class Inference:
             self._stream(model.name),
         )
         first = best_mixture(estimator, inner, rng)
+        base = model.models[0]
+        for simpler in [m for m in (base.without_gamma, base.without_invariable) if m != base]:
+            nested = self.infer(replace(model, models=(simpler,) * len(model.models))).fit
+            first = _higher(first, from_mixture(estimator, nested))
         found = self._searched(estimator, first)
         if found.splits != first.splits:
             again = best_mixture(estimator, composite_fit(estimator, found), rng)

@@ -6,14 +6,12 @@ from phylosweep_core.arrays import Indices
 
 
 def mispartition(site_blocks: Indices, fraction: float, rng: np.random.Generator) -> Indices:
-    """Swap that fraction of the sites, at random, between each block and the next.
+    """Move that fraction of each block's sites, at random, to the next block.
 
-    Blocks keep their sizes, so the fraction is of the smallest. With the same random numbers, a
-    larger fraction moves the same sites and more.
+    With the same random numbers, a larger fraction moves the same sites and more.
     """
-    sizes = np.bincount(site_blocks)
-    n_moved, wrong = round(fraction * sizes.min()), site_blocks.copy()
-    for block in range(len(sizes)):
-        moved = rng.permutation(np.flatnonzero(site_blocks == block))[:n_moved]
+    sizes, wrong = np.bincount(site_blocks), site_blocks.copy()
+    for block, size in enumerate(sizes.tolist()):
+        moved = rng.permutation(np.flatnonzero(site_blocks == block))[: round(fraction * size)]
         wrong[moved] = (block + 1) % len(sizes)
     return wrong

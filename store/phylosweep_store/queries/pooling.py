@@ -3,7 +3,8 @@
 `filters` keeps some levels of factors, and `by` names a factor whose levels stay apart, in a
 column `level`. Each dataset counts once in `n` and in the mean, with its own mean over the
 conditions that share it. Conditions are fixed by design, so `mcse` comes from the sample variance
-within them; it is NaN for one dataset. `n_failed` and the other caveats count tasks.
+within them; it is NaN for one dataset. The caveats count datasets, except that `n_failed` counts
+tasks, since a failure may leave no dataset.
 """
 
 import math
@@ -68,7 +69,10 @@ def _strata_query(covered: Scope, pooling: Pooling) -> str:
         f"sum(y_{name} * y_{name}) AS squares_{name}"
         for name in pooling.measures
     ]
-    per_stratum += [f"sum({name}) AS {name}" for name in pooling.caveats]
+    per_stratum += [
+        f"sum({name}) AS {name}" if name == "n_failed" else f"count(nullif({name}, 0)) AS {name}"
+        for name in pooling.caveats
+    ]
     return f"""
         SELECT level, {keys}, {", ".join(per_stratum)}
         FROM (
