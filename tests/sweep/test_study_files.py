@@ -143,6 +143,7 @@ def test_luos_simulations_share_trees_and_data_as_the_paper_does():
         return next(condition.source.recipes(1)).load().record
 
     assert len({first(each).true_tree for each in ("I-2", "I-6", "V-1", "V-2")}) == 1
+    assert len({condition.source.key for condition in study.conditions}) == 336
     assert first("II-1").true_tree == first("III-1").true_tree
     assert first("II-1").checksum != first("III-1").checksum
     assert first("I-6").generating_model == "HKY{3.84}+F{0.35,0.15,0.25,0.25}+I{0.5}"

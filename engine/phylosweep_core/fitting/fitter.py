@@ -76,6 +76,7 @@ class Fitter:
             group = self._groups[model.rate_variation] = Group(surface.curvature(start))
         summit = maximise(surface, subspace, start, group.curvature)
         summit = self._off_plateau(model, surface, subspace, summit, group)
+        summit = self._from_even_lengths(surface, subspace, summit, group)
         for inner in (model.without_gamma, model.without_invariable):
             point = self._summits.get(inner)
             if (
@@ -137,6 +138,24 @@ class Fitter:
             return summit
         group.curvature = curvature
         return other
+
+    def _from_even_lengths(
+        self, surface: ModelSurface, subspace: Subspace, summit: Point, group: Group
+    ) -> Point:
+        """Proteins with fewer patterns than branches have many summits in the lengths alone.
+
+        A change can sit on one short branch or another, and a warm start keeps to its neighbour's
+        choice even where another matrix would choose otherwise.
+        """
+        layout = self._layout
+        if layout.has_rates or self._likelihood.patterns.n_patterns >= self._n_free_lengths:
+            return summit
+        vector = summit.coordinates.copy()
+        vector[layout.branches] = layout.of_lengths(
+            layout.branch_lengths(vector).mean(keepdims=True)
+        )
+        other = maximise(surface, subspace, surface.evaluate(vector), group.curvature.copy())
+        return other if other.log_likelihood > summit.log_likelihood else summit
 
     def _ridge_span(self, model: Model, summit: Point) -> tuple[float, float] | None:
         """The values of the gamma coordinate among which another summit may lie."""
