@@ -98,7 +98,7 @@ def select(
     seed: Seed = 1,
     workers: Workers = None,
 ) -> None:
-    """Rank substitution models for each alignment, and show each criterion's choice."""
+    """Rank substitution models, and show each criterion's choice."""
     results = phylosweep.select(
         alignments,
         tree=tree,
@@ -165,7 +165,7 @@ def fit(
     seed: Seed = 1,
     workers: Workers = None,
 ) -> None:
-    """Fit a plain, partition or mixture model, and search for its ML tree unless given one."""
+    """Fit a plain, partition or mixture model, and find its tree."""
     results = phylosweep.fit(
         alignments,
         model=model,

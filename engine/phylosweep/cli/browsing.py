@@ -18,7 +18,7 @@ def status(
     db: Db = None,
     format: Formatted = "table",
 ) -> None:
-    """Show how many tasks are done, failed and pending, and why any failed."""
+    """Count done, failed and pending tasks, with reasons."""
     studies = phylosweep.status(study, db=db)
     if format != "table":
         print_frame(studies, format)
@@ -44,7 +44,7 @@ def summary(
     db: Db = None,
     format: Formatted = "table",
 ) -> None:
-    """Show a study's accuracy, agreement and other measures, with their Monte Carlo errors."""
+    """Show a study's findings, with their Monte Carlo errors."""
     from phylosweep.cli.findings import print_findings
 
     tables = phylosweep.summary(

@@ -17,7 +17,7 @@ from phylosweep.cli.output import say, show
 
 
 def demo(db: Db = None, workers: Workers = None) -> None:
-    """Run a small slice of every built-in study, and print the findings."""
+    """Run a slice of every built-in study, and print the findings."""
     from phylosweep.api.demonstrating import SLICES
     from phylosweep.cli.findings import print_findings, say_outcome
 
