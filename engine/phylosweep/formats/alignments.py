@@ -48,7 +48,7 @@ def _contents(document: Document, alphabet: str | None) -> Contents:
     text = document.text
     if re.match(r"(?i)\s*#nexus", text):
         return nexus_contents(document, alphabet)
-    if re.match(r"(?:\s*+[;#].*+)*+\s*>", text):
+    if re.match(r"(?>(?:\s*+[;#].*+)*)\s*>", text):
         return Contents(fasta_rows(document))
     if HEADER.match(text):
         return Contents(phylip_rows(document))

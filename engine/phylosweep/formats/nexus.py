@@ -32,7 +32,7 @@ _DATATYPES = dict.fromkeys(["dna", "rna", "nucleotide", "nucleotides"], "dna") |
 _SYMBOLS = string.ascii_uppercase + string.digits + "*~.!#$%&@|"
 _BLOCK = re.compile(
     r"\bbegin\s+(?:data|characters)\s*;(?P<settings>(?:[^;]*+;)*?)\s*matrix\b"
-    r"(?P<matrix>(?:'[^'\n]*'|[^;']++|')*+)(?P<end>;?)",
+    r"(?P<matrix>(?>(?:'[^'\n]*'|[^;']++|')*))(?P<end>;?)",
     re.IGNORECASE,
 )
 _LINE = re.compile(r"\s*(?:'((?:[^']|'')*)'|(\S+))(.*)")

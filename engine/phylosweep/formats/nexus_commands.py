@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from phylosweep.formats.comments import QUOTED, without_comments
 from phylosweep.formats.document import Document
 
+# Atomic groups, since `(...)*+` can fail or match wrongly in early releases of Python 3.11.
 _COMMAND = re.compile(
-    rf"(?i)\s*+(?:#nexus\s*+)?(?P<verb>\w*+)(?P<text>(?:[^;']++|{QUOTED.pattern}|')*+)(?P<end>;?)"
+    rf"(?i)\s*+(?:#nexus\s*+)?(?P<verb>\w*+)"
+    rf"(?P<text>(?>(?:[^;']++|{QUOTED.pattern}|')*))(?P<end>;?)"
 )
 
 

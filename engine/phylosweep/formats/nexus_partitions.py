@@ -13,10 +13,12 @@ from phylosweep.formats.site_ranges import RANGE, SiteRange, site_range
 from phylosweep_core.errors import suggestion
 
 _NAME = rf"""{QUOTED.pattern}|"[^"\n]*"|[^\s,=()]+"""
-_HEAD = re.compile(rf"\s*+(?P<star>\*?)\s*+(?P<name>{_NAME})\s*+(?P<options>(?:\([^()]*\)\s*)*+)=")
+_HEAD = re.compile(
+    rf"\s*+(?P<star>\*?)\s*+(?P<name>{_NAME})\s*+(?P<options>(?>(?:\([^()]*\)\s*)*))="
+)
 _ITEM = re.compile(rf"{RANGE.pattern}|{_NAME}|[^\s,]")
 _DATA_TYPE = re.compile(rf"(?i)\s*(?:{'|'.join(sorted(DATA_TYPES))})\s*,")
-_PART = re.compile(rf"(?=[^\s,])(?:{QUOTED.pattern}|\{{[^{{}}]*\}}|[^,])++")
+_PART = re.compile(rf"(?=[^\s,])(?>(?:{QUOTED.pattern}|\{{[^{{}}]*\}}|[^,])+)")
 _LABEL = re.compile(rf"({QUOTED.pattern}\s*|[^:']*):")
 # IQ-TREE writes a block's fitted rate after its charset.
 _RATE = re.compile(r"\{[^{}]*\}\s*$")

@@ -8,7 +8,7 @@ from phylosweep.formats.partition_scheme import Block, PartitionScheme
 from phylosweep.formats.site_ranges import RANGE, site_range
 
 _LINE = re.compile(
-    r"(?:(?P<model>(?:[^,={}]|\{[^{}]*\})*+),)?(?P<name>[^,={}]+)=(?P<sites>[^#]*)(?:#.*)?"
+    r"(?:(?P<model>(?>(?:[^,={}]|\{[^{}]*\})*)),)?(?P<name>[^,={}]+)=(?P<sites>[^#]*)(?:#.*)?"
 )
 _ITEM = re.compile(rf"{RANGE.pattern}|[^\s,]+")
 
