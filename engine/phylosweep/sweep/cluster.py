@@ -24,6 +24,8 @@ _SETTINGS = {
 @contextmanager
 def local_cluster(n_workers: int) -> Iterator[Client]:
     """On loopback, and with TLS as well, because other users of a login node can reach loopback."""
+    # This reports a closed connection with a traceback, at times after `silence_logs` has ended.
+    logging.getLogger("distributed.batched").setLevel(logging.WARNING)
     with (
         _environment_restored(),
         _script_hidden(),
