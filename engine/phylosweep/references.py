@@ -11,7 +11,7 @@ from phylosweep.keys import content_key
 from phylosweep_core.errors import PhylosweepError, suggestion
 from phylosweep_core.models.matrix import Matrix
 from phylosweep_core.models.model import Model
-from phylosweep_core.models.strings import parse_model
+from phylosweep_core.models.strings import is_model
 from phylosweep_core.trees.topology import canonical, on_taxa
 from phylosweep_core.trees.tree import Tree
 
@@ -38,7 +38,7 @@ def own_matrices(paths: Iterable[str], folder: Path) -> dict[str, Matrix]:
     """The user's matrices, by name."""
     matrices: dict[str, Matrix] = {}
     for path in (folder / each for each in paths):
-        if set(path.name) & set("+,{}") or path.name in matrices or _is_model(path.name):
+        if set(path.name) & set("+,{}") or path.name in matrices or is_model(path.name):
             raise PhylosweepError(
                 f"{path}: a matrix needs a name of its own, without + , {{ or }}. Rename the file."
             )
@@ -62,11 +62,3 @@ def require_alphabet(models: Iterable[Model], alphabet: str | None, data: str) -
                 f"{model} is a {spelled[model.alphabet.name]} model, but {data} holds "
                 f"{spelled[alphabet]}. Choose other models, or set the alphabet."
             )
-
-
-def _is_model(name: str) -> bool:
-    try:
-        parse_model(name)
-    except PhylosweepError:
-        return False
-    return True

@@ -101,7 +101,7 @@ def _fitted_model(fit: CompositeFit, parts: list[ComponentRecord]) -> str:
 
 
 def _without_rates(part: Component) -> str:
-    return part.model.without_gamma.without_invariable.with_values_for_iqtree(part.parameters)
+    return part.model.without_rate_variation.with_values_for_iqtree(part.parameters)
 
 
 def _flags(fit: CompositeFit) -> str | None:

@@ -51,10 +51,9 @@ def select(
 ) -> Results:
     """Fit the candidate models to each alignment, and apply the criteria.
 
-    `alignments` are files, folders, globs or
-    what `simulate` gives. `tree` is "bionj", "nj", a file or Newick text, of
-    which only the topology is used, or "ml" to select again on the tree found under BIC's choice.
-    `criteria` are by default all that apply, and the fits are ranked by the
+    `alignments` are files, folders, globs or what `simulate` gives. `tree` is "bionj", "nj", a file
+    or Newick text, of which only the topology is used, or "ml" to select again on the tree found
+    under BIC's choice. `criteria` are by default all that apply, and the fits are ranked by the
     first that is named, or else by BIC. With `db`, the results join `study` in that store.
 
     A bad alignment among several is listed in `failures`; if it is the only one, it is an error.

@@ -21,6 +21,13 @@ class Document:
         place = f"{self.source}, line {line}" if line else self.source
         return PhylosweepError(f"{place}: {message}")
 
+    def repeated_name(self, name: str, line: int, first_line: int) -> PhylosweepError:
+        return self.error(
+            line,
+            f'the name "{name}" was already used on line {first_line}. '
+            "Rename or remove one of the two.",
+        )
+
     def line_at(self, position: int) -> int:
         """The line that holds a position in the text."""
         return self.text.count("\n", 0, position) + 1

@@ -111,11 +111,7 @@ def _charsets(commands: list[Command], document: Document) -> _Charsets:
         earlier = charsets.setdefault(key, Block(name, None, command.line, ranges))
         # A file meant for several programs repeats its charsets in each program's block.
         if earlier.ranges != ranges or block_lines.get(key) == command.block_line:
-            raise document.error(
-                command.line,
-                f'the name "{name}" was already used on line {earlier.line}. '
-                "Rename or remove one of the two.",
-            )
+            raise document.repeated_name(name, command.line, earlier.line)
         block_lines[key] = command.block_line
     return charsets
 

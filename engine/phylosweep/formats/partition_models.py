@@ -2,9 +2,8 @@
 
 import re
 
-from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.models.protein import PROTEIN_SYNONYMS, protein_matrices
-from phylosweep_core.models.strings import parse_model
+from phylosweep_core.models.strings import is_model
 
 DATA_TYPES = frozenset({"DNA", "RNA", "NT", "AA", "PROT", "PROTEIN", "AUTO"})
 _FREQUENCY_SUFFIXES = {"F": "+F", "X": "+FO"}
@@ -27,13 +26,7 @@ def block_model(text: str) -> str | None:
 def looks_like_model(label: str) -> bool:
     """Whether a label is a data type, a known matrix, a matrix file or has a model's terms."""
     model = block_model(label)
-    if model is None or re.search(r"(?i)[+*{]|\.(dat|paml)$", model):
-        return True
-    try:
-        parse_model(model)
-    except PhylosweepError:
-        return False
-    return True
+    return model is None or bool(re.search(r"(?i)[+*{]|\.(dat|paml)$", model)) or is_model(model)
 
 
 def _is_protein_matrix(name: str) -> bool:

@@ -45,9 +45,5 @@ def _check_blocks(blocks: tuple[Block, ...], document: Document) -> None:
                 block.line, f'block "{block.name}" is empty. Give it sites, or remove it.'
             )
         if block.name in first_lines:
-            raise document.error(
-                block.line,
-                f'the name "{block.name}" was already used on line {first_lines[block.name]}. '
-                "Rename or remove one of the two.",
-            )
+            raise document.repeated_name(block.name, block.line, first_lines[block.name])
         first_lines[block.name] = block.line

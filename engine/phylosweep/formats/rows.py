@@ -61,11 +61,7 @@ def check_names(rows: Sequence[Row], document: Document) -> None:
         if not row.name:
             raise document.error(row.line, "a sequence has no name. Give it one.")
         if row.name in first_lines:
-            raise document.error(
-                row.line,
-                f'the name "{row.name}" was already used on line {first_lines[row.name]}. '
-                "Rename or remove one of the two.",
-            )
+            raise document.repeated_name(row.name, row.line, first_lines[row.name])
         first_lines[row.name] = row.line
 
 

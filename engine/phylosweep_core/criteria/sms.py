@@ -61,7 +61,8 @@ class _Search:
 
     def same_matrix(self, model: Model) -> list[Model]:
         """The candidates that differ from `model` in their rate variation at most."""
-        return [each for each in self.candidates if _plain(each) == _plain(model)]
+        plain = model.without_rate_variation
+        return [each for each in self.candidates if each.without_rate_variation == plain]
 
 
 def _simplify(search: _Search, current: Model, options: list[Model]) -> None:
@@ -101,12 +102,8 @@ def _reconsider_rates(search: _Search, reference: Model, options: list[Model]) -
         search.best([model, *(m for m in others if known.get(m.rate_variation, -np.inf) < limit)])
 
 
-def _plain(model: Model) -> Model:
-    return model.without_gamma.without_invariable
-
-
 def _richness(model: Model) -> int:
-    return _plain(model).n_parameters
+    return model.without_rate_variation.n_parameters
 
 
 def _is_plain_lg(model: Model) -> int:

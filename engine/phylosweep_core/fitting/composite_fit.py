@@ -68,12 +68,11 @@ def composite_fit(estimator: Estimator, estimate: Estimate) -> CompositeFit:
     components = []
     for layout, point in zip(estimator.layouts, estimate.points, strict=True):
         vector, weights = point.coordinates, layout.weights(point.coordinates)
+        rates = layout.rates(vector)
         for at, (block, model) in enumerate(
             zip(layout.blocks, layout.composite.models, strict=True)
         ):
-            lengths = layout.rates(vector)[at] * layout.single.lengths_of(
-                vector[layout.length_slice(at)]
-            )
+            lengths = rates[at] * layout.single.lengths_of(vector[layout.length_slice(at)])
             n_sites = float(block.weights.sum() * (1 if weights is None else weights[at]))
             absent = block.absent_taxa() if composite.family == "partition" else ()
             parameters = layout.estimates(vector, at)

@@ -47,9 +47,7 @@ class CompositeSurface:
         vector, layout, likelihood = point.coordinates, self.coordinates, self.likelihood
         components, rates = layout.components(vector)[0], layout.rates(vector)
         process = components.process()
-        generators = components.arranged(
-            lambda at: rates[at] * components.parts[at].generators[None]
-        )
+        generators = components.generators(rates)
         by_length = branch_scores(likelihood, process, generators[:, 0], components.n_classes)
         others = [np.arange(layout.n_lengths, layout.size)] if layout.is_mixture else layout.free
         by_other = self._finite_differences(vector, others)

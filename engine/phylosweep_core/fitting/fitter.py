@@ -120,7 +120,7 @@ class Fitter:
         suspect = max(math.sqrt(model.alphabet.n_states), 1.3 * group.trusted_length)
         if longest < suspect or not self._n_free_lengths:
             return summit
-        plain = model.without_gamma.without_invariable
+        plain = model.without_rate_variation
         if plain == model:
             if not group.summits:
                 return summit

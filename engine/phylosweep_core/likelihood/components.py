@@ -49,6 +49,10 @@ class Components:
             invariable[place.block] += weight * part.process.invariable[0]
         return root, invariable
 
+    def generators(self, rates: Floats) -> Floats:
+        """(blocks, 1, categories, states, states): each part's rate matrices, times its rate."""
+        return self.arranged(lambda at: rates[at] * self.parts[at].generators[None])
+
     def arranged(self, matrices_of: Callable[[int], Floats]) -> Floats:
         """(blocks, n, categories, states, states), from each part's array of the last four axes."""
         arranged = np.empty(0)

@@ -54,7 +54,7 @@ class Composite:
         """For each component, the free parameters that no other shares, branch lengths aside."""
         if self.family != "mixture":
             return [model.n_parameters for model in self.models]
-        plain = self.models[0].without_gamma.without_invariable
+        plain = self.models[0].without_rate_variation
         own = plain.n_parameters - self.counted_parameters()
         return [0 if self.linked else own] * len(self.models)
 

@@ -96,6 +96,15 @@ def _with_rates(model: Model, values: list[float] | None) -> Model:
     return replace(model, rates=tuple(value / values[-1] for value in values))
 
 
+def is_model(text: str) -> bool:
+    """Whether `parse_model` reads the text, given none of the user's own matrices."""
+    try:
+        parse_model(text)
+    except PhylosweepError:
+        return False
+    return True
+
+
 def _with_term(model: Model, name: str, values: list[float] | None) -> tuple[Model, str]:
     """The model after one `+` term, and what the term sets."""
     if name in ("F", "FU") and values is not None:

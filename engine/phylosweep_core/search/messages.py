@@ -68,9 +68,7 @@ class Messages:
         root = np.concatenate([root, invariable[:, None]], axis=1) if self._has_invariable else root
         self.root = root.astype(np.float32)
         """(blocks, categories, states)"""
-        generators = components.arranged(
-            lambda at: rates[at] * components.parts[at].generators[None]
-        )
+        generators = components.generators(rates)
         self.generators = self._with_invariable(generators, 0)
         shape = (len(directions.tails), *root.shape[1:], patterns.n_patterns)
         self.partials, self.messages = np.empty(shape, np.float32), np.empty(shape, np.float32)

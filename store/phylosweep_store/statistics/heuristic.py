@@ -8,7 +8,7 @@ from scipy import stats
 
 from phylosweep_store.database import Store
 from phylosweep_store.queries.frames import frame
-from phylosweep_store.queries.intervals import of_rate
+from phylosweep_store.queries.intervals import of_mean, of_rate
 from phylosweep_store.queries.scope import Filters, grouped_by_level, scope
 
 CONFIDENCE = 0.95
@@ -80,11 +80,9 @@ def _proportion(sample: "pd.Series[float]") -> tuple[float, float, float]:
 
 
 def _mean(sample: "pd.Series[float]") -> tuple[float, float, float]:
-    mean, n = sample.mean(), len(sample)
-    if n < 2:
-        return mean, math.nan, math.nan
-    half = float(stats.t.isf((1 - CONFIDENCE) / 2, n - 1)) * sample.std() / math.sqrt(n)
-    return mean, mean - half, mean + half
+    row = pd.DataFrame({"n": [len(sample)], "mean": sample.mean(), "mcse": sample.sem()})
+    [(mean, low, high)] = of_mean(row, "mean")[["mean", "low", "high"]].to_numpy()
+    return mean, low, high
 
 
 def _median(sample: "pd.Series[float]") -> tuple[float, float, float]:
