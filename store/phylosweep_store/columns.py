@@ -14,6 +14,7 @@ from phylosweep_store.tallies import THRESHOLDS
 
 VIEW_ROWS = {
     "model_fits": "a model fitted to a dataset",
+    "model_scores": "a model under a criterion that scores it, on a dataset",
     "fit_components": "a block or class of a fitted model",
     "tree_accuracy": "an estimated tree beside the true one",
     "model_preferences": "a criterion's choice within a scope, on a dataset",
@@ -69,6 +70,7 @@ _COLUMNS = {
     "model_fits": f"""{_DATASET} model log_likelihood n_parameters converged {_SCORES}
         {" ".join(PARAMETERS)} fitted_model tree n_short_edges flags model_string family criterion
         {" ".join(DETAILED_SCORES)} rekl_mcse""",
+    "model_scores": f"{_DATASET} criterion model score weight in_95_set converged",
     "fit_components": f"""{_DATASET} model criterion family converged component component_model
         weight rate n_short_edges {" ".join(PARAMETERS)} fitted_model tree true_block""",
     "tree_accuracy": f"{_DATASET} model criterion family converged flags n_short_edges {_TREE}",
@@ -127,7 +129,7 @@ DESCRIPTIONS = {
     "study": "The study's name.",
     "condition": "The label of one combination of factor levels.",
     "analysis": "The analysis's name within the condition.",
-    "kind": "The kind of analysis: select, fit, compare or support.",
+    "kind": "The kind of analysis: select, fit, compare, support, adequacy or disagreement.",
     "factors": "The condition's levels, as a JSON object of strings.",
     "factor": "A factor's name.",
     "level": "The factor's value in the condition, as text.",
@@ -219,8 +221,9 @@ DESCRIPTIONS = {
     "verdict": "correct, too_simple, too_rich or not_nested; for a support run, how it ended.",
     "rate_category": "The chosen model's rate variation: none, +I, +G or +I+G.",
     "n_model_parameters": "The chosen model's free parameters, branch lengths aside.",
-    "score": "The chosen model's score.",
-    "weight": "The chosen model's weight, a class's weight, or a block's share of the sites.",
+    "score": "The model's score under the criterion; lower is better.",
+    "in_95_set": "Whether the model is in the criterion's 95% set.",
+    "weight": "The model's weight, a class's weight, or a block's share of the sites.",
     "n_in_95_set": "Models in the criterion's 95% set.",
     "note": "Why the criterion made no choice.",
     "step": "The test's place on the path, from 1.",
@@ -274,7 +277,7 @@ DESCRIPTIONS = {
     "n_recovered": "Correct choices in this category.",
     "recovered_share": "n_recovered over n_correct.",
     "recovered_mcse": "The standard error of recovered_share.",
-    "method": "mcmc, jackknife, bootstrap or ml-bootstrap.",
+    "method": "mcmc, jackknife, bootstrap, ml-bootstrap, or the name of a user's method.",
     "taxa": "The names on the split's smaller side, as a JSON array in the alignment's order.",
     "clade_size": "The number of names in taxa.",
     "support": "The share of the sampled trees or replicates that have the split, from 0 to 1.",

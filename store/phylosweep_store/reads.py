@@ -4,11 +4,13 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import sqlalchemy as sa
 
+from phylosweep_store.adequacy_records import AdequacyRecord
 from phylosweep_store.database import Store, retried
+from phylosweep_store.disagreement_records import DisagreementRecord
 from phylosweep_store.lookup import rows_by_key
 from phylosweep_store.packing import unpack
 from phylosweep_store.records import (
@@ -24,6 +26,7 @@ from phylosweep_store.records import (
 )
 from phylosweep_store.rows import SCORE_COLUMNS
 from phylosweep_store.schema.tables import (
+    LISTED,
     PARAMETER_BITS,
     clades,
     components,
@@ -41,8 +44,12 @@ from phylosweep_store.schema.tables import (
 from phylosweep_store.sides import split_of
 from phylosweep_store.support_records import CladeRecord, SupportRecord
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 _KEYS: sa.BindParameter[Any] = sa.bindparam("keys", expanding=True)
-_Record = TypeVar("_Record", DatasetRecord, FitRecord, FitDetails, ComponentRecord, SupportRecord)
+_Record = TypeVar("_Record", bound="DataclassInstance")
+_LISTED_RECORDS: dict[str, Any] = {"adequacy": AdequacyRecord, "disagreements": DisagreementRecord}
 
 
 @dataclass(frozen=True)
@@ -86,14 +93,14 @@ def stored_fits(store: Store, fit_keys: Collection[str]) -> dict[str, StoredFits
         dataset_by_id = {row.id: _dataset(row._asdict()) for row in dataset_rows}
         ids = [each.id for each in sets]
         details = _details(connection, ids)
-        runs = _supports(connection, ids)
+        extras = _extras(connection, ids)
         fit_rows = defaultdict(list)
         for row in rows_by_key(connection, _FITS, ids):
             its_details = details.get((row.fit_set_id, row.position))
             fit_rows[row.fit_set_id].append(row._asdict() | {"details": its_details})
     return {
         each.key: StoredFits(
-            dataset_by_id[each.dataset_id], _fit_set(each, fit_rows[each.id], runs.get(each.id))
+            dataset_by_id[each.dataset_id], _fit_set(each, fit_rows[each.id], extras[each.id])
         )
         for each in sets
     }
@@ -153,6 +160,18 @@ _SUPPORTS = sa.select(supports, _text(supports.c.taxa_id, "taxa")).where(
 _CLADES = sa.select(clades).where(clades.c.fit_set_id.in_(_KEYS)).order_by(*clades.primary_key)
 
 
+def _extras(connection: sa.Connection, ids: list[int]) -> dict[int, dict[str, Any]]:
+    """The fields of each set of fits that only some kinds of analysis fill."""
+    extras: dict[int, dict[str, Any]] = {each: dict.fromkeys(LISTED, ()) for each in ids}
+    for key, run in _supports(connection, ids).items():
+        extras[key]["support"] = run
+    for name, table in LISTED.items():
+        query = sa.select(table).where(table.c.fit_set_id.in_(_KEYS)).order_by(*table.primary_key)
+        for row in rows_by_key(connection, query, ids):
+            extras[row.fit_set_id][name] += (_record(_LISTED_RECORDS[name], row._asdict()),)
+    return extras
+
+
 def _supports(connection: sa.Connection, ids: list[int]) -> dict[int, SupportRecord]:
     """By the id of the set of fits."""
     runs = {row.fit_set_id: row for row in rows_by_key(connection, _SUPPORTS, ids)}
@@ -191,9 +210,7 @@ def _dataset(row: Mapping[str, Any]) -> DatasetRecord:
     return _record(DatasetRecord, row, source=source, seed=seed, truth=_parameter_values(row))
 
 
-def _fit_set(
-    row: Any, fit_rows: list[Mapping[str, Any]], support: SupportRecord | None
-) -> FitSetRecord:
+def _fit_set(row: Any, fit_rows: list[Mapping[str, Any]], extras: dict[str, Any]) -> FitSetRecord:
     return FitSetRecord(
         key=row.key,
         settings=json.loads(row.settings),
@@ -202,7 +219,7 @@ def _fit_set(
         cpu_seconds=row.cpu_seconds,
         n_candidates=row.n_candidates,
         skipped=tuple(json.loads(row.skipped)),
-        support=support,
+        **extras,
     )
 
 

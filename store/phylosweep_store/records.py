@@ -17,6 +17,8 @@ from phylosweep_core.models.dna import RATE_NAMES
 from phylosweep_core.models.model import Model
 from phylosweep_core.models.parameters import Parameters
 from phylosweep_core.trees.tree import Tree
+from phylosweep_store.adequacy_records import AdequacyRecord
+from phylosweep_store.disagreement_records import DisagreementRecord
 from phylosweep_store.plain import Plain
 from phylosweep_store.support_records import SupportRecord
 
@@ -288,6 +290,8 @@ class FitSetRecord(Plain):
     """The candidates that a heuristic did not fit."""
     support: SupportRecord | None = None
     """Only for a `support` analysis, which has no `fits`."""
+    adequacy: tuple[AdequacyRecord, ...] = ()
+    disagreements: tuple[DisagreementRecord, ...] = ()
 
     def best_score(self, criterion: str) -> float | None:
         values = (fit.scores[criterion].value for fit in self.fits if criterion in fit.scores)
@@ -326,6 +330,8 @@ class SelectionRecord(Plain):
     converged: bool = True
     """Whether all of the fits that the criterion compared converged."""
     steps: tuple[StepRecord, ...] = ()
+    scores: Mapping[str, Score] = field(default_factory=dict)
+    """By model, unless the criterion is one of `SCORED_CRITERIA`, whose scores the fits hold."""
 
     @property
     def correct(self) -> bool | None:

@@ -25,7 +25,7 @@ class CladeRecord(Plain):
 class SupportRecord(Plain):
     """One method's support for the splits of one dataset."""
 
-    method: Method
+    method: str
     model: str | None = None
     taxa: tuple[str, ...]
     n_samples: int

@@ -88,6 +88,7 @@ def _add_results(
         (tables.fit_strings, _string_rows),
         (tables.selections, _selection_rows),
         (tables.selection_steps, _step_rows),
+        (tables.criterion_scores, _score_rows),
     ):
         rows: dict[bool, list[Row]] = {True: [], False: []}
         for (result, link), is_first in zip(linked, first, strict=True):
@@ -149,6 +150,13 @@ def _add_fit_sets(
     ours = {new[each.key]: each for each in records if each.key in new}
     _add_fits(connection, ours)
     _add_supports(connection, {key: each.support for key, each in ours.items() if each.support})
+    for name, table in tables.LISTED.items():
+        listed = [
+            vars(record) | {"fit_set_id": fit_set_id, "position": position}
+            for fit_set_id, each in ours.items()
+            for position, record in enumerate(getattr(each, name))
+        ]
+        append(connection, table, listed)
     return ids, new
 
 
@@ -230,6 +238,14 @@ def _step_rows(result: TaskResult) -> list[Row]:
         vars(step) | {"criterion_key": selection.criterion_key, "step": number}
         for selection in _distinct_selections(result)
         for number, step in enumerate(selection.steps, start=1)
+    ]
+
+
+def _score_rows(result: TaskResult) -> list[Row]:
+    return [
+        vars(score) | {"criterion_key": selection.criterion_key, "model": model}
+        for selection in _distinct_selections(result)
+        for model, score in selection.scores.items()
     ]
 
 

@@ -206,5 +206,12 @@ def test_sqlite_carries_a_filter_on_the_study_to_the_tables(file_store, view):
     if view not in ("criterion_concordance", "criterion_preferences"):  # They group twice.
         assert re.search(r"SEARCH s USING .*\(name=\?\)", steps)
         assert not re.search(r"SCAN (s|c|a|d|f|fs|k\w?|x\w?)\b", steps)
-    of_fits = ("model_fits", "fit_components", "parameter_errors", *comparison.VIEWS)
+    of_fits = (
+        "model_fits",
+        "model_scores",
+        "model_averages",
+        "fit_components",
+        "parameter_errors",
+        *comparison.VIEWS,
+    )
     assert view in of_fits or not re.search(r"\b(f|fits)\b", steps)

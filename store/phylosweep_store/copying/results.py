@@ -20,7 +20,13 @@ _PER_TRANSACTION = {
     schema.datasets: CHUNK,
     schema.fit_sets: 100,
 }
-_GROWING = (schema.fit_strings, schema.selections, schema.selection_steps, schema.taxon_symbols)
+_GROWING = (
+    schema.fit_strings,
+    schema.selections,
+    schema.selection_steps,
+    schema.criterion_scores,
+    schema.taxon_symbols,
+)
 """The tables that gain rows after their owner is written."""
 
 _WANTED = "(SELECT criteria_hash FROM analyses WHERE id = tasks.analysis_id)"

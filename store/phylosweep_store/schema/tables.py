@@ -212,6 +212,58 @@ selection_steps = Table(
     sqlite_with_rowid=False,
 )
 
+# The scores of criteria that have no columns in `fits`.
+criterion_scores = Table(
+    "criterion_scores",
+    metadata,
+    _owner("fit_set_id", "fit_sets", primary_key=True),
+    Column("criterion_key", TEXT, primary_key=True),
+    Column("model", TEXT, primary_key=True),
+    Column("value", Double),
+    Column("weight", Double),
+    Column("in_95_set", Boolean),
+    sqlite_with_rowid=False,
+)
+
+adequacy_tests = Table(
+    "adequacy_tests",
+    metadata,
+    _owner("fit_set_id", "fit_sets", primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _required("model", TEXT),
+    Column("criterion", TEXT),
+    _required("statistic", TEXT),
+    *(Column(name, Double) for name in ("observed", "expected", "sd", "p_value", "mcse")),
+    _required("rejected", Boolean),
+    _required("n_samples", Integer),
+    _required("converged", Boolean),
+    sqlite_with_rowid=False,
+)
+
+disagreements = Table(
+    "disagreements",
+    metadata,
+    _owner("fit_set_id", "fit_sets", primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _required("criterion_a", TEXT),
+    _required("criterion_b", TEXT),
+    *(Column(name, TEXT) for name in ("model_a", "model_b", "tree_a", "tree_b")),
+    Column("tree_length_a", Double),
+    Column("tree_length_b", Double),
+    Column("rf_distance", Integer),
+    Column("branch_score", Double),
+    Column("n_supported", Integer),
+    Column("n_supported_only_a", Integer),
+    Column("n_supported_only_b", Integer),
+    Column("n_conflicts", Integer),
+    Column("support_change", Double),
+    Column("support_change_mcse", Double),
+    _required("converged", Boolean),
+)
+
+LISTED = {"adequacy": adequacy_tests, "disagreements": disagreements}
+"""The fields of a `FitSetRecord` that list records, each of which is one row of that table."""
+
 # Only `support` analyses fill the next four. `tallies` and `sides` explain their columns.
 supports = Table(
     "supports",

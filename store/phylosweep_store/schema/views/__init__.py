@@ -4,7 +4,27 @@ A filter on `study` reaches the tables through one GROUP BY that names it, but S
 carry it through two. The summaries are shaped to have one.
 """
 
-from phylosweep_store.schema.views import comparison, per_condition, per_dataset, per_task, support
+from phylosweep_store.schema.views import (
+    adequacy,
+    averages,
+    comparison,
+    disagreement,
+    per_condition,
+    per_dataset,
+    per_task,
+    support,
+)
 
-VIEWS = per_task.VIEWS | per_dataset.VIEWS | per_condition.VIEWS | comparison.VIEWS | support.VIEWS
+_SUBJECTS = (
+    per_task,
+    per_dataset,
+    per_condition,
+    averages,
+    comparison,
+    support,
+    adequacy,
+    disagreement,
+)
+
+VIEWS = {name: query for subject in _SUBJECTS for name, query in subject.VIEWS.items()}
 """The query of each view, after the views that it reads."""

@@ -37,6 +37,27 @@ LEFT JOIN texts flags ON flags.id = f.flags_id
 LEFT JOIN fit_details e ON e.fit_set_id = f.fit_set_id AND e.position = f.position
 """
 
+
+def _score(suffix: str, column: str) -> str:
+    cases = " ".join(f"WHEN '{name}' THEN f.{name}{suffix}" for name in SCORED_CRITERIA)
+    return f"CASE k.criterion_key {cases} ELSE x.{column} END"
+
+
+SCORED_FITS = f"""study_tasks t
+JOIN criteria k ON k.analysis_id = t.analysis_id AND t.kind = 'select'
+JOIN fits f ON f.fit_set_id = t.fit_set_id
+LEFT JOIN criterion_scores x ON x.fit_set_id = f.fit_set_id AND x.criterion_key = k.criterion_key
+                            AND x.model = f.model
+WHERE (k.criterion_key IN {SCORED_CRITERIA} OR x.model IS NOT NULL)"""
+"""Each fit `f` under each criterion `k` that scores it."""
+WEIGHT = _score("_weight", "weight")
+
+MODEL_SCORES = f"""
+SELECT {DATASET}, k.label AS criterion, f.model, {_score("", "value")} AS score,
+       {WEIGHT} AS weight, {_score("_in_95_set", "in_95_set")} AS in_95_set, f.converged
+FROM {SCORED_FITS}
+"""
+
 _COMPONENTS = """study_tasks t
 JOIN fit_details e ON e.fit_set_id = t.fit_set_id
 JOIN fits f ON f.fit_set_id = e.fit_set_id AND f.position = e.position
@@ -130,6 +151,7 @@ WHERE k.criterion_key IN (SELECT criterion_key FROM criteria WHERE analysis_id =
 VIEWS = {
     "study_datasets": STUDY_DATASETS,
     "model_fits": MODEL_FITS,
+    "model_scores": MODEL_SCORES,
     "fit_components": FIT_COMPONENTS,
     "model_selections": MODEL_SELECTIONS,
     "hlrt_steps": HLRT_STEPS,

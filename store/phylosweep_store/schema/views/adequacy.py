@@ -1,0 +1,3 @@
+"""Views of `adequacy` analyses."""
+
+VIEWS: dict[str, str] = {}

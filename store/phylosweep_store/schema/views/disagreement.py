@@ -1,0 +1,3 @@
+"""Views of `disagreement` analyses."""
+
+VIEWS: dict[str, str] = {}
