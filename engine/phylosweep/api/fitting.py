@@ -5,25 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from phylosweep.analyses.analysis import Analysis, Context
+from phylosweep.analyses.analysis import Context
 from phylosweep.analyses.compare_settings import FitSettings
 from phylosweep.analyses.select_settings import Direction, SelectSettings
 from phylosweep.api.arguments import Alignments, Paths, as_files, as_paths, require_choices
-from phylosweep.api.calls import one_condition, recorder
-from phylosweep.api.results import DatasetResult, Results
-from phylosweep.sources.files import FileSettings, FileSource
-from phylosweep.sweep.planning import pending_work, slots_of
-from phylosweep.sweep.progress import progress as progress_display
-from phylosweep.sweep.tasks import Outcome
-from phylosweep.sweep.workers import Workers
-from phylosweep_core.errors import PhylosweepError
+from phylosweep.api.calls import Step, analyse
+from phylosweep.api.results import Results
+from phylosweep.sources.files import FileSettings
 from phylosweep_core.models.composite import Edges
 from phylosweep_core.models.strings import Estimation
 from phylosweep_store.location import Location
-from phylosweep_store.records import SCORED_CRITERIA, TaskFailure
-
-_WORTH_A_CLUSTER = 40
-"""In alignments, each of which counts once and once more for every 50 kB: some ten CPU seconds."""
+from phylosweep_store.records import SCORED_CRITERIA
 
 
 def select(
@@ -72,9 +64,10 @@ def select(
         settings.resolve(Context(seed=seed, alphabet=alphabet)), describes_every_fit=True
     )
     with as_files(alignments) as files:
-        results = _analyse(
-            FileSettings(files, alphabet), settings, analysis, db, study, workers, progress
-        )
+        loci, steps = FileSettings(files, alphabet), {"select": Step(settings, analysis)}
+        [results] = analyse(
+            loci, steps, db=db, study=study, workers=workers, progress=progress
+        ).values()
     named = analysis.criteria if criteria or heuristic else ()
     return replace(results, ranked_by=next((c for c in named if c in SCORED_CRITERIA), "bic"))
 
@@ -115,53 +108,8 @@ def fit(
     require_choices(settings, FileSettings((), alphabet))
     analysis = settings.resolve(Context(seed=seed, alphabet=alphabet))
     with as_files(alignments) as files:
-        return _analyse(
-            FileSettings(files, alphabet), settings, analysis, db, study, workers, progress
-        )
-
-
-def _analyse(
-    files: FileSettings,
-    settings: SelectSettings | FitSettings,
-    analysis: Analysis,
-    db: Location,
-    name: str,
-    n_workers: int | None,
-    show_progress: bool,
-) -> Results:
-    source, study = one_condition(name, files, settings, analysis, db)
-    if n_workers is None and _size(source) < _WORTH_A_CLUSTER:
-        n_workers = 1
-    outcomes: dict[str, Outcome] = {}
-    with (
-        Workers(n_workers) as workers,
-        recorder(db, study, workers.count) as (analysis_ids, record),
-        progress_display(name, len(source.paths), show_progress) as advance,
-    ):
-        work = pending_work(slots_of(study, study.conditions, analysis_ids, {}), 1)
-        for report in workers.run(work, len(source.paths)):
-            record(report)
-            outcomes |= {outcome.task.dataset: outcome for outcome in report.outcomes}
-            advance(len(report.outcomes))
-    return _results([outcomes[each] for each in source.paths], analysis)
-
-
-def _results(outcomes: list[Outcome], analysis: Analysis) -> Results:
-    datasets, failures = [], {}
-    for outcome in outcomes:
-        if isinstance(outcome, TaskFailure):
-            if len(outcomes) == 1:
-                raise PhylosweepError(outcome.reason)
-            failures[outcome.task.dataset] = outcome.reason
-            continue
-        assert outcome.dataset and outcome.fit_set
-        by_key = {selection.criterion_key: selection for selection in outcome.selections}
-        selections = {label: by_key[key] for label, key in analysis.criterion_keys.items()}
-        datasets.append(
-            DatasetResult(outcome.task.dataset, outcome.dataset, outcome.fit_set, selections)
-        )
-    return Results(datasets, failures, analysis.notes)
-
-
-def _size(source: FileSource) -> float:
-    return sum(1 + path.stat().st_size / 50_000 for path in source.paths.values())
+        loci, steps = FileSettings(files, alphabet), {"fit": Step(settings, analysis)}
+        [results] = analyse(
+            loci, steps, db=db, study=study, workers=workers, progress=progress
+        ).values()
+    return results

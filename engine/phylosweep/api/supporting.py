@@ -12,7 +12,7 @@ from phylosweep.analyses.support_data import Usable
 from phylosweep.analyses.support_settings import SupportSettings, require_applicable
 from phylosweep.api.arguments import Paths, as_files, as_paths, require_choices
 from phylosweep.api.attending import Attended
-from phylosweep.api.calls import one_condition, recorder
+from phylosweep.api.calls import Step, call, one_condition
 from phylosweep.api.checkpoints import Checkpoint
 from phylosweep.api.support_result import SupportResult
 from phylosweep.formats.samples import trace_lines, tree_lines
@@ -21,7 +21,6 @@ from phylosweep.keys import content_key
 from phylosweep.references import tree_as_written
 from phylosweep.sources.dataset import Dataset
 from phylosweep.sources.files import FileSettings
-from phylosweep.sweep.planning import pending_work, slots_of
 from phylosweep.sweep.tasks import Report
 from phylosweep.sweep.tuning import tuned_for_fitting
 from phylosweep.sweep.workers import Workers
@@ -95,10 +94,12 @@ def support(
     require_applicable(method, shortest_trees=shortest_trees, trace=trace, checkpoint=checkpoint)
     outputs = _Outputs(*(None if f is None else Path(f) for f in (output, shortest_trees, trace)))
     with as_files(alignment) as files:
-        source, plan = one_condition(study, FileSettings(files, alphabet), settings, analysis, db)
-        if len(source.paths) > 1:
+        source, plan = one_condition(
+            study, FileSettings(files, alphabet), {"support": Step(settings, analysis)}, db
+        )
+        if len(source.files) > 1:
             raise PhylosweepError(
-                f"That is {len(source.paths):,} alignments. Name one, or write a study for many."
+                f"That is {len(source.files):,} alignments. Name one, or write a study for many."
             )
         [recipe] = source.recipes(1)
         bench = Workbench(recipe, {})
@@ -120,8 +121,8 @@ def support(
     for note in data.notes:
         log.warning("%s", note)
 
-    with recorder(db, plan, n_workers) as (analysis_ids, record):
-        [job] = next(pending_work(slots_of(plan, plan.conditions, analysis_ids, {}), 1)).jobs
+    with call(db, plan, n_workers) as this:
+        [job] = next(this.work()).jobs
         conduct, started = Attended(workers, kept, progress), time.thread_time()
         with tuned_for_fitting():
             estimated = analysis.estimate(bench, data, conduct)
@@ -131,7 +132,7 @@ def support(
         result = TaskResult(
             task=job.task, fit_key=fits, selections=(), dataset=dataset.record, fit_set=fit_set
         )
-        record(Report([result], cpu_seconds))
+        this.record(Report([result], cpu_seconds))
 
     assert fit_set.support
     drawn = given or (estimated.best_tree if tree else None)

@@ -4,37 +4,23 @@ import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import phylosweep
+from phylosweep.cli.data_options import (
+    Alignments,
+    Alphabet,
+    Frequencies,
+    Matrices,
+    Seed,
+    StoreIn,
+    StudyName,
+)
 from phylosweep.cli.options import Format, Formatted, Workers
 from phylosweep.cli.output import print_rows, say
 
 if TYPE_CHECKING:
     from phylosweep.api.results import Results
-
-Alignments = Annotated[
-    list[str],
-    Argument(
-        metavar="ALIGNMENT...",
-        help="FASTA, PHYLIP, PAML, NEXUS or Clustal files, or folders of them.",
-        show_default=False,
-    ),
-]
-Frequencies = Annotated[
-    Literal["ml", "counted"], Option(help="How unequal DNA frequencies are estimated.")
-]
-Matrices = Annotated[
-    list[str] | None,
-    Option(
-        "--matrix", metavar="FILE", help="An amino-acid matrix in PAML format, named by its file."
-    ),
-]
-Alphabet = Annotated[Literal["dna", "protein"] | None, Option(help="By default it is detected.")]
-StoreIn = Annotated[str | None, Option("--db", metavar="FILE", help="Also keep the results here.")]
-StudyName = Annotated[str, Option(metavar="NAME", help="The study that they join in the store.")]
-
-Seed = Annotated[int, Option(metavar="N", help="For the tree search and for mixtures' starts.")]
 
 _VIEWS = {
     "fits": "model_fits",

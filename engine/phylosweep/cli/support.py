@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 import phylosweep
-from phylosweep.cli.alignments import Alphabet, Matrices, StoreIn, StudyName
+from phylosweep.cli.data_options import Alphabet, Matrices, StoreIn, StudyName
 from phylosweep.cli.options import Formatted, Workers
 from phylosweep.cli.output import say
 

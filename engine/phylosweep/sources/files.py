@@ -23,6 +23,8 @@ class FileSettings:
 
     files: str | tuple[str, ...]
     alphabet: Literal["dna", "protein"] | None = None
+    partitions: str | None = None
+    """A file whose blocks of sites are the loci of the one alignment."""
 
     def resolve(self, folder: Path) -> "FileSource":
         patterns = [self.files] if isinstance(self.files, str) else self.files
