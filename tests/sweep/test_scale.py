@@ -156,7 +156,7 @@ def test_a_target_is_sized_on_other_data_and_resumes_to_the_same_count(monkeypat
         phylosweep.run(study, workers=1)
     planned = phylosweep.status("small")["planned"].item()
     summary = phylosweep.run(study, workers=1)
-    rates = phylosweep.sql("SELECT accuracy FROM criterion_accuracy WHERE study = 'small-pilot'")
+    rates = phylosweep.sql("SELECT accuracy FROM criterion_accuracy WHERE study = 'small@pilot'")
     assert rates["accuracy"].tolist() == [1, 1]
     upper = 1.645**2 / (12 + 1.645**2)
     assert summary.replicates == planned == math.ceil(upper * (1 - upper) / 0.13**2)
@@ -192,6 +192,7 @@ def test_every_measure_can_size_a_study(measure, analysis, postgres_url, caplog)
         ("replicates = { error = 0.1 }", "", '"replicates.error" is not a setting'),
         ("time_limit = 0", "", "time_limit has the value 0"),
         ("", "--workers 2 --cluster c.toml", "Give either workers or cluster"),
+        ("", "--name small@pilot", '"@" is kept for the names of archives and pilots'),
         ("", "--wait 0", "wait cannot be 0"),
         ("", "--dry-run --pilot-seconds -1", "Give 0 or more"),
     ],

@@ -59,6 +59,8 @@ def load_study(
     text = read_text(path)
     with located(str(study)):
         file = validated(StudyFile, _merged(toml_table(text), dict(overrides or {})))
+        if "@" in file.name:
+            raise PhylosweepError('"@" is kept for the names of archives and pilots. Rename it.')
         conditions = _Expansion(
             file, path.parent if path == Path(study) else Path(), alignments
         ).conditions()

@@ -83,7 +83,7 @@ def _pilot(study: Study, target: Target) -> Study:
         conditions.append(replace(each, source=source, definition=definition))
     return replace(
         study,
-        name=f"{study.name}-pilot",
+        name=f"{study.name}@pilot",
         description=f'The pilot that sets the number of replicates of "{study.name}".',
         replicates=target.pilot,
         conditions=tuple(conditions),
