@@ -3,6 +3,7 @@
 from typing import get_args
 
 from phylosweep_core.criteria.verdict import Verdict
+from phylosweep_store.disagreement_records import OUTCOMES
 from phylosweep_store.records import (
     DETAILED_SCORES,
     FREQUENCIES,
@@ -15,6 +16,8 @@ from phylosweep_store.tallies import THRESHOLDS
 VIEW_ROWS = {
     "model_fits": "a model fitted to a dataset",
     "model_scores": "a model under a criterion that scores it, on a dataset",
+    "model_averages": "a parameter averaged over the models by a criterion's weights, on a dataset",
+    "criterion_disagreements": "the trees under the choices of a pair of criteria, on a dataset",
     "fit_components": "a block or class of a fitted model",
     "tree_accuracy": "an estimated tree beside the true one",
     "model_preferences": "a criterion's choice within a scope, on a dataset",
@@ -71,6 +74,12 @@ _COLUMNS = {
         {" ".join(PARAMETERS)} fitted_model tree n_short_edges flags model_string family criterion
         {" ".join(DETAILED_SCORES)} rekl_mcse""",
     "model_scores": f"{_DATASET} criterion model score weight in_95_set converged",
+    "model_averages": f"""{_DATASET} criterion parameter importance estimate infinite_weight n_fits
+        converged""",
+    "criterion_disagreements": f"""{_DATASET} {_PAIR} model_a model_b outcome rf_distance
+        branch_score tree_length_a tree_length_b loss_a loss_b support_method threshold n_samples
+        n_supported n_supported_only_a n_supported_only_b n_conflicts support_change
+        support_change_mcse support_change_taxa differing_splits tree_a tree_b converged""",
     "fit_components": f"""{_DATASET} model criterion family converged component component_model
         weight rate n_short_edges {" ".join(PARAMETERS)} fitted_model tree true_block""",
     "tree_accuracy": f"{_DATASET} model criterion family converged flags n_short_edges {_TREE}",
@@ -153,7 +162,7 @@ DESCRIPTIONS = {
     "checksum": "The alignment's checksum.",
     "topology": "The tree that the fits share, in Newick.",
     "n_candidates": "Candidate models.",
-    "n_fits": "Models fitted.",
+    "n_fits": "Models fitted; beside an average, those that have the parameter.",
     "skipped": "The candidates that a heuristic did not fit, as a JSON array.",
     "cpu_seconds": "CPU time spent on the fits, or on the support run.",
     "model": "The model's canonical name, or the study's label for it; NULL for parsimony.",
@@ -174,10 +183,10 @@ DESCRIPTIONS = {
     "component_model": "The block's or class's own model.",
     "rate": "The component's tree length over the weighted mean of all the components'.",
     "true_block": "The simulated block that the component is matched with.",
-    "rf_distance": "The Robinson-Foulds distance from the true tree.",
+    "rf_distance": "The Robinson-Foulds distance from the true tree, or from tree_a to tree_b.",
     "topology_recovered": "1 if the tree has the true topology, and otherwise 0.",
     "topology_recovery": "The share of trees that have the true topology.",
-    "branch_score": "The branch score distance from the truth; in a summary, its mean.",
+    "branch_score": "The branch score distance, as for rf_distance; in a summary, its mean.",
     "scope": "The models that the criterion chose among: all, or one family.",
     "rekl_excess": "The chosen fit's rekl less the lowest in the scope; in a summary, its mean.",
     **{
@@ -234,10 +243,32 @@ DESCRIPTIONS = {
     "df": "Degrees of freedom.",
     "p_value": "The test's P value.",
     "rejected": "Whether the null model was rejected.",
-    "parameter": "An estimated parameter, named as in the columns of model_fits, or weight.",
+    "parameter": "An estimated parameter: a column of model_fits, weight, or one that is averaged.",
     "truth": "The generating value; NULL for an infinite shape.",
-    "estimate": "The fitted value; NULL for an infinite shape.",
+    "estimate": "The fitted or model-averaged value; NULL for an infinite shape.",
     "error": "The estimate less the truth.",
+    "importance": "The summed weight of the models that have the parameter.",
+    "infinite_weight": "The part of a shape's importance left out of estimate for being infinite.",
+    "outcome": f"The most serious that applies of {', '.join(OUTCOMES)}.",
+    **{
+        f"{name}_{own}": text.format(own=own, other=other)
+        for own, other in ("ab", "ba")
+        for name, text in {
+            "model": "The choice of criterion_{own}.",
+            "tree": "The ML tree of model_{own}, in Newick with support; NULL for equal models.",
+            "tree_length": "The sum of the branch lengths of tree_{own}.",
+            "loss": "The log-likelihood that model_{own} loses on the topology of tree_{other}.",
+            "n_supported_only": "Splits supported in tree_{own} and not in tree_{other}.",
+        }.items()
+    },
+    "support_method": "alrt (the SH-like aLRT) or ml-bootstrap.",
+    "threshold": "The least support at which a split counts as supported.",
+    "n_supported": "Splits supported in both trees.",
+    "n_conflicts": "Supported splits, of either tree, that contradict one supported in the other.",
+    "support_change": "Support under model_b less that under model_a, where it changes most.",
+    "support_change_mcse": "The Monte Carlo standard error of support_change, which is paired.",
+    "support_change_taxa": "That split's smaller side, as a JSON array.",
+    "differing_splits": "The splits that one tree alone supports, as a JSON array of objects.",
     "reason": "Why the task failed.",
     "heuristic": "The heuristic's name.",
     "exhaustive_analysis": "The analysis with the same settings and no heuristic.",

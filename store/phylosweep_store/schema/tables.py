@@ -258,6 +258,14 @@ disagreements = Table(
     Column("n_conflicts", Integer),
     Column("support_change", Double),
     Column("support_change_mcse", Double),
+    Column("support_change_taxa", TEXT),
+    Column("differing_splits", TEXT),
+    Column("loss_a", Double),
+    Column("loss_b", Double),
+    _required("outcome", TEXT),
+    _required("support_method", TEXT),
+    _required("threshold", Double),
+    _required("n_samples", Integer),
     _required("converged", Boolean),
 )
 

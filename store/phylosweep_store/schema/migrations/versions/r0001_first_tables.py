@@ -308,6 +308,14 @@ def upgrade() -> None:
         sa.Column("n_conflicts", sa.Integer(), nullable=True),
         sa.Column("support_change", sa.Double(), nullable=True),
         sa.Column("support_change_mcse", sa.Double(), nullable=True),
+        sa.Column("support_change_taxa", TEXT, nullable=True),
+        sa.Column("differing_splits", TEXT, nullable=True),
+        sa.Column("loss_a", sa.Double(), nullable=True),
+        sa.Column("loss_b", sa.Double(), nullable=True),
+        sa.Column("outcome", TEXT, nullable=False),
+        sa.Column("support_method", TEXT, nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("n_samples", sa.Integer(), nullable=False),
         sa.Column("converged", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["fit_set_id"], ["fit_sets.id"], name="fk_disagreements_fit_set_id", ondelete="CASCADE"
