@@ -15,6 +15,7 @@ from phylosweep_core.trees.bionj import bionj
 from phylosweep_core.trees.distances import pairwise_distances
 from phylosweep_core.trees.newick import newick
 from phylosweep_core.trees.nj import neighbor_joining
+from phylosweep_core.trees.restriction import restricted
 from phylosweep_core.trees.topology import canonical, on_taxa
 from phylosweep_core.trees.tree import Tree
 
@@ -63,7 +64,7 @@ class Topology:
         if not isinstance(tree, Tree):
             join = neighbor_joining if tree == "nj" else bionj
             tree = join(pairwise_distances(dataset.patterns), taxa)
-        return canonical(on_taxa(tree, taxa, self.label, dataset.label))
+        return canonical(on_taxa(restricted(tree, taxa), taxa, self.label, dataset.label))
 
     def inference(self, bench: Workbench, part: Dataset | None = None) -> Inference:
         """The one that analyses of the dataset, or of this `part`, share with these settings."""

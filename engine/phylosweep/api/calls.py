@@ -94,9 +94,9 @@ class Call:
         work = pending_work(slots_of(self.study, self.study.conditions, self.analysis_ids, {}), 1)
         if self.store is None:
             return work
-        from phylosweep.sweep.runner import RunSummary, _with_stored_fits
+        from phylosweep.sweep.runner import RunSummary, with_stored_fits
 
-        return _with_stored_fits(self.store, work, RunSummary(self.study.name, 1, 0))
+        return with_stored_fits(self.store, work, RunSummary(self.study.name, 1, 0))
 
 
 @contextmanager

@@ -118,7 +118,7 @@ def run_study(
         )
 
     def run_stage(title: str, its: Sequence[Slot]) -> None:
-        work = _with_stored_fits(store, pending_work(its, study.replicates, terms.costs), summary)
+        work = with_stored_fits(store, pending_work(its, study.replicates, terms.costs), summary)
         with (
             progress(title, _n_pending(its), show_progress) as advance,
             closing(workers.run(work, _n_pending(its), terms)) as reports,
@@ -230,7 +230,7 @@ def _n_pending(*stages: Sequence[Slot]) -> int:
     return sum(slot.n_pending for each in stages for slot in each)
 
 
-def _with_stored_fits(store: Store, work: Iterator[Work], summary: RunSummary) -> Iterator[Work]:
+def with_stored_fits(store: Store, work: Iterator[Work], summary: RunSummary) -> Iterator[Work]:
     """Chunks grow from small, so that work starts at once and the first costs can order it."""
     size = 8
     while chunk := _chunk(work, size):
