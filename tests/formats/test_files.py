@@ -51,7 +51,7 @@ def test_cut_gzip():
 
 
 def test_limit_on_decompressed_size(monkeypatch):
-    monkeypatch.setattr(files, "MAX_DECOMPRESSED_BYTES", 100)
+    monkeypatch.setattr(files, "MAX_BYTES", 100)
     assert decode(gzip.compress(b"A" * 100), "f") == "A" * 100
     with pytest.raises(PhylosweepError, match="more than the limit"):
         decode(gzip.compress(b"A" * 101), "f")

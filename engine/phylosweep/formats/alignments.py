@@ -10,18 +10,11 @@ from phylosweep.formats.fasta import fasta_rows
 from phylosweep.formats.files import decode, read_bytes
 from phylosweep.formats.nexus import nexus_contents
 from phylosweep.formats.phylip import HEADER, phylip_rows
-from phylosweep.formats.rows import Contents, check_lengths, check_names
-from phylosweep.formats.symbols import check_ascii, detect_alphabet, encode
+from phylosweep.formats.rows import Contents, check_lengths, check_names, check_size
+from phylosweep.formats.symbols import check_ascii, detect_alphabet, encode, warn_of_doubts
 from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.alignments.alphabet import ALPHABETS
 from phylosweep_core.errors import PhylosweepError, suggestion
-
-_STARTS = {
-    "nexus": re.compile(r"(?i)\s*#nexus"),
-    "fasta": re.compile(r"(?>(?:\s*+[;#].*+)*)\s*>"),
-    "phylip": HEADER,
-    "clustal": re.compile(r"\s*(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)"),
-}
 
 
 def read_alignment(path: str | Path, alphabet: str | None = None) -> Alignment:
@@ -44,25 +37,25 @@ def parse_alignment(content: bytes, source: str, alphabet: str | None = None) ->
     check_names(rows, document)
     check_ascii(rows, document)
     check_lengths(rows, document)
+    check_size(len(rows), len(rows[0].sequence), document)
     symbols = ALPHABETS[alphabet] if alphabet else detect_alphabet([row.sequence for row in rows])
     codes = encode(rows, symbols, document)
+    warn_of_doubts(rows, symbols, alphabet is None, document)
     if contents.declares_match_dots or dots_are_matches(rows, document):
         codes = with_matches_copied(codes, rows)
     return Alignment(tuple(row.name for row in rows), codes, symbols, contents.kept_sites)
 
 
-def format_of(text: str) -> str | None:
-    """The format of the alignment that starts in this way, if one does."""
-    return next((name for name, start in _STARTS.items() if start.match(text)), None)
-
-
 def _contents(document: Document, alphabet: str | None) -> Contents:
     text = document.text
-    if (format := format_of(text)) == "nexus":
+    if re.match(r"(?i)\s*#nexus", text):
         return nexus_contents(document, alphabet)
-    if format:
-        read = {"fasta": fasta_rows, "phylip": phylip_rows, "clustal": clustal_rows}[format]
-        return Contents(read(document))
+    if re.match(r"(?>(?:\s*+[;#].*+)*)\s*>", text):
+        return Contents(fasta_rows(document))
+    if HEADER.match(text):
+        return Contents(phylip_rows(document))
+    if re.match(r"\s*(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)", text):
+        return Contents(clustal_rows(document))
     if not (first := re.search(r"\S.{0,30}", text)):
         raise PhylosweepError(f"{document.source} is empty. Was it written completely?")
     raise document.error(

@@ -1,43 +1,34 @@
 """Clustal alignments."""
 
-import io
-import re
-
 from phylosweep.formats.document import Document
-from phylosweep.formats.rows import Row, check_lengths, check_names, joined_by_name
+from phylosweep.formats.rows import Row, check_names, joined_by_name
+
+_REMEDY = "Every block must list the same names, without spaces, in the same order."
 
 
 def clustal_rows(document: Document) -> list[Row]:
-    from Bio import AlignIO
-
-    pieces = _pieces(document)
-    # Biopython reports a ragged file by a bare assertion, and never returns from an empty one.
-    check_names(
-        [piece for i, piece in enumerate(pieces) if piece.line == pieces[0].line + i], document
-    )
-    check_lengths(joined_by_name(pieces), document)
-    # It also trips on consensus lines whose trailing spaces an editor has trimmed.
-    text = re.sub(r"(?m)^[ \t][ \t*:.]*$", "", document.text)
-    stream = io.StringIO(text)
-    stream.seek(len(text) - len(text.lstrip()))
-    try:
-        records = AlignIO.read(stream, "clustal")
-    except (ValueError, AssertionError, IndexError) as error:
-        raise document.error(
-            text.count("\n", 0, stream.tell() - 1) + 1,
-            "this is not a regular Clustal block. "
-            "Every block must list the same names, without spaces, in the same order and columns.",
-        ) from error
-    return [
-        Row(record.id, str(record.seq), piece.line)
-        for record, piece in zip(records, pieces, strict=False)
-    ]
+    blocks = _blocks(document)
+    for block in blocks:
+        check_names(block, document)
+        for piece, first in zip(block, blocks[0], strict=False):
+            if piece.name != first.name:
+                raise document.error(
+                    piece.line, f'"{piece.name}" stands where "{first.name}" should. {_REMEDY}'
+                )
+    return joined_by_name(piece for block in blocks for piece in block)
 
 
-def _pieces(document: Document) -> list[Row]:
-    """The lines that start with a name, less the title."""
-    return [
-        Row(words[0], "".join(words[1:2]), number)
-        for number, line in enumerate(document.lines, 1)
-        if (words := line.split()) and line.strip(" \t*:.")
-    ][1:]
+def _blocks(document: Document) -> list[list[Row]]:
+    """The runs of lines that start with a name, less the title."""
+    named = [(n, line) for n, line in enumerate(document.lines, 1) if line.strip(" \t*:.")]
+    blocks: list[list[Row]] = []
+    for number, line in named[1:]:
+        name, *words = line.split() or [""]
+        if len(words) > 1 and words[-1].isdigit():  # A running count of residues.
+            words.pop()
+        if len(words) > 1:
+            raise document.error(number, f'"{name}" is followed by more than its sites. {_REMEDY}')
+        if not blocks or blocks[-1][-1].line < number - 1:
+            blocks.append([])
+        blocks[-1].append(Row(name, "".join(words), number))
+    return blocks

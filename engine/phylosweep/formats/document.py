@@ -17,6 +17,11 @@ class Document:
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
+    @property
+    def last_line(self) -> int:
+        """The last that is not blank."""
+        return self.line_at(len(self.text.rstrip()))
+
     def error(self, line: int | None, message: str) -> PhylosweepError:
         place = f"{self.source}, line {line}" if line else self.source
         return PhylosweepError(f"{place}: {message}")

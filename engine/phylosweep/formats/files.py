@@ -2,17 +2,25 @@
 
 import gzip
 import io
+import os
 import zlib
 from pathlib import Path
 
+from phylosweep.memory import require_memory
 from phylosweep_core.errors import PhylosweepError
 
-MAX_DECOMPRESSED_BYTES = 2**30
+MAX_BYTES = 2**30
+"""Of a file, and of what it unpacks to."""
+
+_COPIES, _BYTES_PER_LINE = 8, 200
+"""What a reader holds at its peak: copies of the text, and objects for each line."""
 
 
 def read_bytes(path: str | Path) -> bytes:
     try:
-        return Path(path).read_bytes()
+        with Path(path).open("rb") as stream:
+            _check_size(os.fstat(stream.fileno()).st_size, str(path))
+            return _bounded(stream, str(path))
     except OSError as error:
         if Path(path).is_dir():
             raise PhylosweepError(f"{path} is a directory. Name a file inside it.") from error
@@ -25,39 +33,56 @@ def read_text(path: str | Path) -> str:
 
 def decode(content: bytes, source: str) -> str:
     """The text of a file, gzipped or not, with no byte-order mark and every line ended by LF."""
+    content = _decompressed(content, source)
+    _check_size(len(content), source, content.count(b"\n") or content.count(b"\r"))
+    text = content.decode("ascii") if content.isascii() else _accented(content)
+    if text is None or "\0" in text:
+        raise PhylosweepError(
+            f"{source} is not a text file. Unpack it, or save it as plain text in UTF-8."
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _accented(content: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     # Sequences and Newick strings are no language, and the library's test for natural text rejects
     # some of them. An empty sample turns the test off, so the first encoding that fits is taken.
     match = from_bytes(
-        _decompressed(content, source),
+        content,
         cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"],
         steps=1,
         chunk_size=0,
         preemptive_behaviour=False,
     ).best()
-    if match is None or "\0" in (text := str(match)):
-        raise PhylosweepError(
-            f"{source} is not a text file. Unpack it, or save it as plain text in UTF-8."
-        )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return None if match is None else str(match)
 
 
 def _decompressed(content: bytes, source: str) -> bytes:
     if not content.startswith(b"\x1f\x8b"):
         return content
-    unpacked = io.BytesIO()
     try:
         with gzip.open(io.BytesIO(content)) as stream:
-            while unpacked.tell() <= MAX_DECOMPRESSED_BYTES and (chunk := stream.read(2**20)):
-                unpacked.write(chunk)
+            return _bounded(stream, source)
     except (OSError, EOFError, zlib.error) as error:
         raise PhylosweepError(
             f"{source}: the gzip data are damaged or cut short. Copy or compress the file again."
         ) from error
-    if unpacked.tell() > MAX_DECOMPRESSED_BYTES:
+
+
+def _bounded(stream: io.BufferedIOBase, source: str) -> bytes:
+    """All of a stream whose length is not known beforehand."""
+    content = io.BytesIO()
+    while chunk := stream.read(2**22):
+        content.write(chunk)
+        _check_size(content.tell(), source)
+    return content.getvalue()
+
+
+def _check_size(n_bytes: int, source: str, n_lines: int = 0) -> None:
+    remedy = "Split it into smaller files."
+    if n_bytes > MAX_BYTES:
         raise PhylosweepError(
-            f"{source} unpacks to more than the limit of {MAX_DECOMPRESSED_BYTES / 2**30:g} GiB. "
-            "Split it into smaller files."
+            f"{source} holds more than the limit of {MAX_BYTES / 2**30:g} GiB. {remedy}"
         )
-    return unpacked.getvalue()
+    require_memory(_COPIES * n_bytes + _BYTES_PER_LINE * n_lines, f"Reading {source}", remedy)

@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from phylosweep.formats.document import Document
-from phylosweep.formats.rows import Row, check_dimensions, packed
+from phylosweep.formats.rows import Row, check_dimensions, check_size, packed
 
 HEADER = re.compile(r"\s*(\d{1,12})[ \t]+(\d{1,12})((?:[ \t]+[A-Za-z]+)*)[ \t]*$", re.MULTILINE)
 """Taxa, sites and option letters."""
@@ -73,10 +73,11 @@ def phylip_rows(document: Document) -> list[Row]:
 
 
 def _body(document: Document) -> _Body:
-    numbers = [number for number, line in enumerate(document.lines, 1) if line.strip()]
     header = HEADER.match(document.text)
     assert header
     n_taxa, n_sites, options = int(header[1]), int(header[2]), header[3].upper()
+    check_size(n_taxa, n_sites, document)
+    numbers = [number for number, line in enumerate(document.lines, 1) if line.strip()]
     if not (n_taxa and n_sites):
         raise document.error(numbers[0], "the header declares no taxa or no sites. Correct it.")
     if unsupported := set(packed(options)) - set("ISGC"):

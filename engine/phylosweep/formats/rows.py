@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from phylosweep.formats.document import Document
 from phylosweep_core.arrays import Mask
 
+MAX_TAXA = 100_000
+MAX_SITES = 100_000_000
+
 
 @dataclass(frozen=True)
 class Row:
@@ -55,6 +58,14 @@ def joined_by_name(pieces: Iterable[Row]) -> list[Row]:
     ]
 
 
+def check_size(n_taxa: int, n_sites: int, document: Document) -> None:
+    for count, limit, things in (n_taxa, MAX_TAXA, "taxa"), (n_sites, MAX_SITES, "sites"):
+        if count > limit:
+            raise document.error(
+                None, f"there are {count:,} {things}, and the limit is {limit:,}. Choose fewer."
+            )
+
+
 def check_names(rows: Sequence[Row], document: Document) -> None:
     first_lines: dict[str, int] = {}
     for row in rows:
@@ -90,7 +101,8 @@ def check_dimensions(rows: Sequence[Row], n_taxa: int, n_sites: int, document: D
                 + remedy,
             )
     if len(rows) != n_taxa:
+        last = f', ending with "{rows[-1].name}"' if rows else ""
         raise document.error(
             rows[-1].line if rows else None,
-            f"the header declares {n_taxa} taxa, but there are {len(rows)}. {remedy}",
+            f"the header declares {n_taxa} taxa, but there are {len(rows)}{last}. {remedy}",
         )

@@ -1,7 +1,9 @@
 """From the characters of rows to the codes of an alphabet."""
 
+import logging
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -43,6 +45,30 @@ def encode(rows: Sequence[Row], alphabet: Alphabet, document: Document) -> Codes
     return np.frombuffer(codes, dtype=np.uint8).reshape(len(rows), -1)
 
 
+def warn_of_doubts(
+    rows: Sequence[Row], alphabet: Alphabet, is_detected: bool, document: Document
+) -> None:
+    """Say where legal characters may not be read as their writer meant."""
+    logger = logging.getLogger("phylosweep")
+    if alphabet is PROTEIN:
+        for row in rows:
+            if any(mark in row.sequence for mark in "*UOuo"):
+                logger.warning(
+                    '%s, line %d: stops ("*"), "U" and "O" are read as unknown, first in "%s".',
+                    *(document.source, row.line, row.name),
+                )
+                return
+    elif is_detected:
+        characters = "".join(row.sequence for row in rows).encode("ascii")
+        letters = characters.translate(None, b"NXnx-?.~")
+        if 2 * len(letters.translate(None, b"ACGTUacgtu")) > len(letters):
+            logger.warning(
+                "%s is read as DNA, but most of its letters are ambiguity codes. "
+                'If these are proteins, set the alphabet to "protein".',
+                document.source,
+            )
+
+
 def check_ascii(rows: Sequence[Row], document: Document) -> None:
     """Word processors put in dashes and invisible marks, which also make a row's length wrong."""
     for row in rows:
@@ -59,6 +85,7 @@ def _bad_character(row: Row, site: int, problem: str, document: Document) -> Phy
     )
 
 
+@cache
 def _code_table(alphabet: Alphabet) -> bytes:
     """The code of each byte, in either case."""
     table = bytearray([_ILLEGAL] * 256)

@@ -16,6 +16,8 @@ import numpy as np
 from phylosweep.formats.comments import QUOTED, without_comments
 from phylosweep.formats.document import Document
 from phylosweep.formats.files import read_text
+from phylosweep_core.errors import PhylosweepError
+from phylosweep_core.trees.newick import quoted
 from phylosweep_core.trees.tree import Tree
 
 MAX_DEPTH = 20_000
@@ -75,24 +77,33 @@ def _dendropy_trees(document: Document) -> list[Any]:
                 )
             )
     except DataParseError as error:
-        raise document.error(error.line_num, _explained(error.message)) from error
+        raise _explained(error.message, error.line_num, document) from error
     except (AttributeError, TypeError, ValueError) as error:
         # DendroPy lets these escape from some NEXUS files that end early.
-        raise document.error(None, "the tree cannot be read. Is the file complete?") from error
+        raise document.error(
+            document.last_line, "the tree cannot be read. Is the file complete?"
+        ) from error
 
 
-def _explained(message: str) -> str:
+def _explained(message: str, line: int | None, document: Document) -> PhylosweepError:
     """DendroPy's message, without its advice to programmers."""
     if "Duplicate taxon labels: " in message:
-        return _repeated(message.rpartition("Duplicate taxon labels: ")[2])
-    return (
+        return _repeated(message.rpartition("Duplicate taxon labels: ")[2], line, document)
+    return document.error(
+        line,
         f"the tree cannot be read ({message.splitlines()[0][:150]}). Check the punctuation, and "
-        "put names that hold spaces or punctuation in single quotes."
+        "put names that hold spaces or punctuation in single quotes.",
     )
 
 
-def _repeated(name: str) -> str:
-    return f'more than one tip is named "{name}". Rename or remove all but one.'
+def _repeated(name: str, line: int | None, document: Document) -> PhylosweepError:
+    text = without_comments(document.text)
+    tip = rf"[(,]\s*({re.escape(name)}|{re.escape(quoted(name))})\s*(?=[:,)])"
+    if places := [found.start(1) for found in re.finditer(tip, text)][1:]:
+        line = text.count("\n", 0, places[0]) + 1
+    return document.error(
+        line, f'more than one tip is named "{name}". Rename or remove all but one.'
+    )
 
 
 def _check_punctuation(bare: str, document: Document, is_nexus: bool) -> None:
@@ -108,7 +119,7 @@ def _check_punctuation(bare: str, document: Document, is_nexus: bool) -> None:
         )
     if depths[-1] and not is_nexus:
         raise document.error(
-            document.line_at(len(document.text.rstrip())),
+            document.last_line,
             f'there are {marks.count("(")} "(" but {marks.count(")")} ")". Is the tree complete?',
         )
     # DendroPy would drop this tip without a word.
@@ -136,7 +147,7 @@ def _check_taxa(taxa: tuple[str, ...], document: Document) -> None:
         )
     name, count = Counter(taxa).most_common(1)[0]
     if count > 1:
-        raise document.error(None, _repeated(name))
+        raise _repeated(name, None, document)
     if len(taxa) < 2:
         raise document.error(None, f'"{name}" is the only tip. A tree needs at least two.')
 
