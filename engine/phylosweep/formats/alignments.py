@@ -16,6 +16,13 @@ from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.alignments.alphabet import ALPHABETS
 from phylosweep_core.errors import PhylosweepError, suggestion
 
+_STARTS = {
+    "nexus": re.compile(r"(?i)\s*#nexus"),
+    "fasta": re.compile(r"(?>(?:\s*+[;#].*+)*)\s*>"),
+    "phylip": HEADER,
+    "clustal": re.compile(r"\s*(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)"),
+}
+
 
 def read_alignment(path: str | Path, alphabet: str | None = None) -> Alignment:
     """The alignment in a file. See `parse_alignment`."""
@@ -46,16 +53,18 @@ def parse_alignment(content: bytes, source: str, alphabet: str | None = None) ->
     return Alignment(tuple(row.name for row in rows), codes, symbols, contents.kept_sites)
 
 
+def format_of(text: str) -> str | None:
+    """The format of the alignment that starts in this way, if one does."""
+    return next((name for name, start in _STARTS.items() if start.match(text)), None)
+
+
 def _contents(document: Document, alphabet: str | None) -> Contents:
     text = document.text
-    if re.match(r"(?i)\s*#nexus", text):
+    if (format := format_of(text)) == "nexus":
         return nexus_contents(document, alphabet)
-    if re.match(r"(?>(?:\s*+[;#].*+)*)\s*>", text):
-        return Contents(fasta_rows(document))
-    if HEADER.match(text):
-        return Contents(phylip_rows(document))
-    if re.match(r"\s*(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)", text):
-        return Contents(clustal_rows(document))
+    if format:
+        read = {"fasta": fasta_rows, "phylip": phylip_rows, "clustal": clustal_rows}[format]
+        return Contents(read(document))
     if not (first := re.search(r"\S.{0,30}", text)):
         raise PhylosweepError(f"{document.source} is empty. Was it written completely?")
     raise document.error(
