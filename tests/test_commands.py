@@ -80,7 +80,6 @@ def test_fit_recovers_what_simulate_was_given(command):
     [
         ("select nothing.fasta", "nothing.fasta: no such file"),
         ("select ragged.fasta", 'ragged.fasta, line 3: "b" has 3 sites'),
-        ("select pair.fasta", "has 2 sequence(s)"),
         ("select a.fasta --models LG", "LG is a protein model, but a.fasta holds DNA"),
         ("select p.fasta --models dna56", "JC is a DNA model, but p.fasta holds protein"),
         ("select p.fasta --criterion hlrt", "only to DNA"),

@@ -124,7 +124,7 @@ def test_the_distances_are_not_overwritten(method):
 @pytest.mark.parametrize(
     ("distances", "taxa", "message"),
     [
-        (np.zeros((2, 2)), "ab", "at least 3 taxa, not 2"),
+        (np.zeros((1, 1)), "a", "at least 2 taxa, not 1"),
         (np.zeros((3, 3)), "abcd", "4 taxa need"),
         (np.where(np.eye(3), 0, np.nan), "abc", "finite"),
         (np.triu(np.ones((3, 3)), 1), "abc", "symmetric"),

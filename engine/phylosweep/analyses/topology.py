@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from phylosweep.analyses.analysis import Context, Workbench
+from phylosweep.analyses.fittable import require_fittable, warn_once
 from phylosweep.keys import random_stream
 from phylosweep.references import given_tree
 from phylosweep.sources.dataset import Dataset
@@ -18,9 +19,6 @@ from phylosweep_core.trees.nj import neighbor_joining
 from phylosweep_core.trees.restriction import restricted
 from phylosweep_core.trees.topology import canonical, on_taxa
 from phylosweep_core.trees.tree import Tree
-
-MAX_TAXA = 5000
-"""The optimiser keeps a square matrix over all branches."""
 
 _METHODS = ("bionj", "nj", "ml", "true")
 
@@ -58,7 +56,8 @@ class Topology:
 
     def fixed_tree(self, dataset: Dataset) -> Tree:
         """The tree to fit on. Before a search, that is BioNJ's."""
-        _require_fittable(dataset)
+        require_fittable(dataset)
+        warn_once(dataset)
         taxa = dataset.alignment.taxa
         tree = dataset.true_tree if self.choice == "true" else self.choice
         if not isinstance(tree, Tree):
@@ -79,13 +78,3 @@ class Topology:
 
         key = Inference, dataset.alignment.taxa, self.seed, *self.settings.values()
         return bench.shared(key, make)
-
-
-def _require_fittable(dataset: Dataset) -> None:
-    alignment = dataset.alignment
-    if not 3 <= alignment.n_taxa <= MAX_TAXA:
-        raise PhylosweepError(
-            f"{dataset.label} has {alignment.n_taxa:,} sequence(s). A fit takes 3 to {MAX_TAXA:,}."
-        )
-    if np.all(dataset.patterns.codes == alignment.alphabet.missing):
-        raise PhylosweepError(f"{dataset.label} holds only gaps, so there is nothing to fit.")

@@ -117,8 +117,8 @@ def _size_class(path: Path) -> int:
 def _readable_content(path: Path) -> bytes | None:
     """A file that cannot be read must fail its own task, and not the whole sweep."""
     try:
-        return path.read_bytes()
-    except OSError:
+        return read_bytes(path)
+    except PhylosweepError:
         return None
 
 

@@ -28,6 +28,8 @@ from phylosweep.study.validation import setting_names, toml_table, validated
 from phylosweep_core.errors import PhylosweepError, located, quoted_list, suggestion
 
 MATRICES = {"simulated": SimulationSettings, "files": FileSettings}
+MAX_TASKS = 10**9
+
 SOURCES = {**MATRICES, "subsamples": SubsampleSettings}
 ANALYSES = {
     "select": SelectSettings,
@@ -74,7 +76,7 @@ def load_study(
             raise PhylosweepError(
                 "Files have no replicates: each is analysed once. Remove the number."
             )
-    return Study(
+    loaded = Study(
         name=file.name,
         description=file.description,
         seed=file.seed,
@@ -84,6 +86,13 @@ def load_study(
         definition=text,
         conditions=conditions,
     )
+    n_tasks = sum(loaded.n_datasets(each) * len(each.analyses) for each in conditions)
+    if n_tasks > MAX_TASKS:
+        raise PhylosweepError(
+            f"{study}: there are {n_tasks:,} tasks, and the limit is {MAX_TASKS:,}. "
+            "Use fewer replicates or conditions."
+        )
+    return loaded
 
 
 def _check_target(target: Target, condition: Condition) -> None:

@@ -43,8 +43,7 @@ class Component:
     @property
     def n_branches(self) -> int:
         """Those that its data can tell apart."""
-        tree = self.own_tree()
-        return tree.n_branches if tree.n_taxa > 2 else 1
+        return self.own_tree().n_lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +80,7 @@ def composite_fit(estimator: Estimator, estimate: Estimate) -> CompositeFit:
             )
     if composite.family == "mixture":
         components.sort(key=lambda each: each.tree.branch_lengths.sum())
-    n_lengths = tree.n_branches
+    n_lengths = tree.n_lengths
     if composite.edges == "unlinked":
         n_lengths = sum(each.n_branches for each in components)
     return CompositeFit(

@@ -49,7 +49,7 @@ class Fitter:
             estimates_frequencies=any(model.frequency_mode == "ml" for model in candidates),
             fixed_lengths=tree.branch_lengths if keep_lengths else None,
         )
-        self._n_free_lengths = 0 if keep_lengths else tree.n_branches
+        self._n_free_lengths = 0 if keep_lengths else tree.n_lengths
         self._groups: dict[object, Group] = {}
         self._summits: dict[Model, Point] = {}
 

@@ -21,6 +21,8 @@ def agglomerate(distances: Floats, taxa: Sequence[str], weighting: Weighting) ->
     The taxa enter in order of name, so the order of the rows does not decide even a tie.
     """
     _check(distances, taxa)
+    if len(taxa) == 2:
+        return Tree(tuple(taxa), np.full(2, 2, dtype=np.intp), np.full(2, distances[0, 1] / 2))
     nodes = sorted(range(len(taxa)), key=taxa.__getitem__)
     # The first n rows and columns belong to the n clusters that are left, whose tops are `nodes`.
     matrices = np.array([distances[np.ix_(nodes, nodes)]] * 2, dtype=float)
@@ -76,8 +78,8 @@ def _neighbors(d: Floats, divergences: Floats) -> tuple[int, int]:
 
 def _check(distances: Floats, taxa: Sequence[str]) -> None:
     n_taxa = len(taxa)
-    if n_taxa < 3:
-        raise PhylosweepError(f"A tree needs at least 3 taxa, not {n_taxa}.")
+    if n_taxa < 2:
+        raise PhylosweepError(f"A tree needs at least 2 taxa, not {n_taxa}.")
     if distances.shape != (n_taxa, n_taxa):
         raise PhylosweepError(
             f"The distances have the shape {distances.shape}; {n_taxa} taxa need "

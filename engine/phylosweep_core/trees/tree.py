@@ -29,6 +29,11 @@ class Tree:
         return len(self.parents)
 
     @property
+    def n_lengths(self) -> int:
+        """Those of an unrooted tree. The two branches of a pair of taxa are halves of one."""
+        return self.n_branches if self.n_taxa > 2 else 1
+
+    @property
     def root(self) -> int:
         return len(self.parents)
 
