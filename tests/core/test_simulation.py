@@ -1,12 +1,18 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from Bio.Seq import translate
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 from phylosweep_core.alignments.alphabet import DNA
+from phylosweep_core.likelihood.single_matrix import SingleMatrix
 from phylosweep_core.models.strings import parse_model
+from phylosweep_core.simulation import evolve as evolving
 from phylosweep_core.simulation.codons import SENSE_CODONS, codon_parameters, simulate_codons
-from phylosweep_core.simulation.evolve import simulate_alignment
+from phylosweep_core.simulation.evolve import evolve, simulate_alignment
 from phylosweep_core.trees.random import nonclock_tree, yule_tree
 from phylosweep_core.trees.tree import Tree
 from tests.core import naive
@@ -35,6 +41,44 @@ def test_pattern_counts_follow_the_likelihood(model, n_taxa, random_tree):
     assert pattern_p_value(alignment, tree, model.parameters()) > 0.001
     longer = tree.with_lengths(1.2 * tree.branch_lengths)
     assert pattern_p_value(alignment, longer, model.parameters()) < 1e-6
+
+
+def naive_tips(tree, process, n_sites, rng):
+    """One draw at a time, in the order on which stored studies rely to remake their data."""
+    n_states = process.root.shape[-1]
+    starts = np.append(process.root, process.invariable)
+    categories, at_root = np.divmod(rng.choice(len(starts), n_sites, p=starts), n_states)
+    states = np.tile(at_root, (tree.root + 1, 1))
+    for node in range(tree.root, tree.n_taxa - 1, -1):
+        for child in tree.children[node]:
+            for site in np.flatnonzero(categories < process.root.shape[1]):
+                old, draw = states[node, site], rng.random()
+                chances = process.transitions[0, child, categories[site], old].copy()
+                chances[old] = 0
+                new = chances.cumsum().searchsorted(draw, "right")
+                states[child, site] = new if new < n_states else old
+    return states[: tree.n_taxa]
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from(["JC", GTR, "JC+I{0.99}", "LG+I{0.1}+G4{0.8}"]),
+    st.sampled_from([nonclock_tree, yule_tree]),
+    st.integers(3, 12),
+    st.integers(1, 30),
+    st.integers(1, 200),
+    st.integers(0, 2**32),
+)
+def test_batches_and_replicates_keep_the_draws(model, random_tree, n_taxa, n_sites, cells, seed):
+    model, tree = parse_model(model), random_tree(n_taxa, 0.5, np.random.default_rng(seed))
+    parameters = model.parameters()
+    process = SingleMatrix(parameters, tree.branch_lengths).process
+    ours, naives = np.random.default_rng(seed), np.random.default_rng(seed)
+    with patch.object(evolving, "_BATCH_CELLS", cells):
+        for _ in range(2):
+            alignment = simulate_alignment(tree, parameters, model.alphabet, n_sites, ours)
+            for tips in alignment.codes, evolve(tree, process, n_sites, ours):
+                assert (tips == naive_tips(tree, process, n_sites, naives)).all()
 
 
 def test_codon_rates_follow_the_genetic_code():

@@ -1,6 +1,7 @@
 """Protein-coding DNA under the codon model of Goldman and Yang (1994)."""
 
 from dataclasses import replace
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -9,7 +10,7 @@ from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.alignments.alphabet import DNA
 from phylosweep_core.likelihood.single_matrix import SingleMatrix
 from phylosweep_core.models.parameters import Parameters
-from phylosweep_core.simulation.evolve import evolve
+from phylosweep_core.simulation.evolve import Simulator
 from phylosweep_core.trees.tree import Tree
 
 _STANDARD_CODE = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"
@@ -41,7 +42,13 @@ def codon_parameters(bases: Parameters, omega: float) -> Parameters:
 def simulate_codons(
     tree: Tree, bases: Parameters, omega: float, n_codons: int, rng: np.random.Generator
 ) -> Alignment:
-    """A DNA alignment. Branch lengths are per base, as everywhere, so a codon gets three times."""
-    process = SingleMatrix(codon_parameters(bases, omega), 3 * tree.branch_lengths).process
-    codons = evolve(tree, process, n_codons, rng)
-    return Alignment(tree.taxa, SENSE_CODONS[codons].reshape(tree.n_taxa, -1), DNA)
+    """A DNA alignment, with three sites for each codon."""
+    codons = _simulator(tree, bases, omega).tips(n_codons, rng)
+    return Alignment(tree.taxa, SENSE_CODONS.take(codons, axis=0).reshape(tree.n_taxa, -1), DNA)
+
+
+@lru_cache(maxsize=1)
+def _simulator(tree: Tree, bases: Parameters, omega: float) -> Simulator:
+    """Branch lengths are per base, as everywhere, so a codon gets three times."""
+    matrix = SingleMatrix(codon_parameters(bases, omega), 3 * tree.branch_lengths)
+    return Simulator(tree, matrix.process)
