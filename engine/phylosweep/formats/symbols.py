@@ -15,19 +15,23 @@ from phylosweep_core.errors import PhylosweepError
 
 _ILLEGAL = 255
 
+_BLANK, _BASE, _OTHER, _FOREIGN = range(4)
+_LETTERS = {_BLANK: b"NX-?.~*", _BASE: b"ACGTU", _FOREIGN: b"EFIJLOPQZ"}
+_KINDS = bytes(
+    next((kind for kind, letters in _LETTERS.items() if byte in letters + letters.lower()), _OTHER)
+    for byte in range(256)
+)
+"""What each byte says about the alphabet."""
+
 
 def detect_alphabet(sequences: Sequence[str]) -> Alphabet:
     """Protein only on good evidence, so that a stray letter in DNA is reported as a mistake.
 
     About a third of a typical protein is letters that DNA lacks, and a quarter is A, C, G or T.
     """
-    characters = "".join(sequences).encode("ascii", "replace").upper()
-    rest = characters.translate(None, b"ACGTUNX-?.~*")
-    n_foreign = len(rest) - len(rest.translate(None, b"EFIJLOPQZ"))
-    if n_foreign < 2:
-        return DNA
-    n_letters = len(characters.translate(None, b"NX-?.~*"))
-    return PROTEIN if n_foreign >= 0.05 * n_letters and len(rest) > 0.25 * n_letters else DNA
+    kinds = np.frombuffer("".join(sequences).encode("ascii", "replace").translate(_KINDS), np.uint8)
+    n_letters, n_rest, n_foreign = (np.count_nonzero(kinds >= k) for k in (_BASE, _OTHER, _FOREIGN))
+    return PROTEIN if n_foreign >= max(2, 0.05 * n_letters) and n_rest > 0.25 * n_letters else DNA
 
 
 def encode(rows: Sequence[Row], alphabet: Alphabet, document: Document) -> Codes:

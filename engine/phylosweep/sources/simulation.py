@@ -11,6 +11,7 @@ from phylosweep.keys import random_stream
 from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.mcmc.priors import BranchPrior
 from phylosweep_core.models.model import Model
+from phylosweep_core.models.parameters import Parameters
 from phylosweep_core.simulation.codons import simulate_codons
 from phylosweep_core.simulation.evolve import simulate_alignment
 from phylosweep_core.trees import random
@@ -121,8 +122,13 @@ class Simulation:
         parts = [self._sites(*pair, rng) for pair in zip(self.blocks.values(), trees, strict=True)]
         return replace(parts[0], codes=np.hstack([part.codes for part in parts])), trees
 
+    @cached_property
+    def _parameters(self) -> dict[SimulatedBlock, Parameters]:
+        """The same objects for every replicate, which lets the simulator keep its tables."""
+        return {block: block.model.parameters() for block in self.blocks.values()}
+
     def _sites(self, block: SimulatedBlock, tree: Tree, rng: np.random.Generator) -> Alignment:
-        parameters = block.model.parameters()
+        parameters = self._parameters[block]
         if self.omega is None:
             return simulate_alignment(tree, parameters, block.model.alphabet, block.sites, rng)
         return simulate_codons(tree, parameters, self.omega, block.sites // 3, rng)

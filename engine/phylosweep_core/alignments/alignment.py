@@ -27,8 +27,8 @@ class Alignment:
 
     def sequences(self) -> list[str]:
         """The rows as text, with `-` for every gap and unknown character."""
-        symbols = np.frombuffer(self.alphabet.symbols.encode(), dtype=np.uint8)
-        return [row.tobytes().decode() for row in symbols[self.codes]]
+        symbols, codes = self.alphabet.symbols.encode().ljust(256), np.asarray(self.codes, np.uint8)
+        return [row.tobytes().translate(symbols).decode() for row in codes]
 
     def sorted_by_taxon(self) -> "Alignment":
         """The rows in order of name, so that no result depends on their order in a file."""
