@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from phylosweep_core.arrays import Floats
+from phylosweep_core.arrays import Floats, Indices
 
 _EQUAL_EIGENVALUES = 1e-7
 
@@ -19,10 +19,10 @@ class Spectrum:
     def __init__(self, exchangeabilities: Floats, frequencies: Floats) -> None:
         """`exchangeabilities`: (..., pairs), the upper triangle. `frequencies`: (..., states)."""
         n_states = frequencies.shape[-1]
-        self._pairs, self._identity = _pair_layout(n_states)
+        self._cells, pairs, apart, self._identity = _pair_layout(n_states)
         self._square = (*frequencies.shape, n_states)
         self._frequencies = frequencies[..., None]
-        self._symmetric = (exchangeabilities @ self._pairs).reshape(self._square)
+        self._symmetric = exchangeabilities.take(pairs, axis=-1) * apart
         self._leaving = self._symmetric @ self._frequencies
         self._mean_rate = self._leaving.mT @ self._frequencies
         roots = np.sqrt(self._frequencies)
@@ -71,7 +71,8 @@ class Spectrum:
         by_scale = self._frequencies.mT @ (by_flow * self._symmetric).sum(-2)[..., None]
         by_scale /= self._mean_rate
         by_flow -= by_scale * self._frequencies
-        by_pairs = (by_flow * self._frequencies.mT).reshape(*self._square[:-2], -1) @ self._pairs.T
+        by_cell = by_flow * self._frequencies.mT
+        by_pairs = (by_cell + by_cell.mT).reshape(*self._square[:-2], -1).take(self._cells, axis=-1)
         return by_pairs, (by_flow * self._symmetric).sum(-2) - (by_scale * self._leaving)[..., 0]
 
     def _by_rate_matrix(self, times: Floats, decays: Floats, by_transition: Floats) -> Floats:
@@ -95,9 +96,9 @@ class Spectrum:
 
 
 @cache
-def _pair_layout(n_states: int) -> tuple[Floats, Floats]:
-    """A (pairs, states x states) map from an upper triangle to a symmetric matrix; the identity."""
+def _pair_layout(n_states: int) -> tuple[Indices, Indices, Floats, Floats]:
+    """Each pair's cell in a flat matrix, each cell's pair, 1 off the diagonal, and 1 on it."""
     rows, columns = np.triu_indices(n_states, 1)
-    layout = np.zeros((len(rows), n_states, n_states))
-    layout[np.arange(len(rows)), rows, columns] = layout[np.arange(len(rows)), columns, rows] = 1
-    return layout.reshape(len(rows), -1), np.eye(n_states)
+    pairs, identity = np.zeros((n_states, n_states), np.intp), np.eye(n_states)
+    pairs[rows, columns] = pairs[columns, rows] = np.arange(len(rows))
+    return rows * n_states + columns, pairs, 1 - identity, identity
