@@ -332,6 +332,8 @@ class SelectionRecord(Plain):
     steps: tuple[StepRecord, ...] = ()
     scores: Mapping[str, Score] = field(default_factory=dict)
     """By model, unless the criterion is one of `SCORED_CRITERIA`, whose scores the fits hold."""
+    failed: bool = False
+    """Whether a user's function raised. It is then not stored, and `note` has the traceback."""
 
     @property
     def correct(self) -> bool | None:
@@ -365,6 +367,11 @@ class TaskResult:
     selections: tuple[SelectionRecord, ...]
     dataset: DatasetRecord | None = None
     fit_set: FitSetRecord | None = None
+
+    @property
+    def reason(self) -> str | None:
+        """Why any criterion failed. The task then counts as failed, but keeps its other results."""
+        return "\n".join(str(each.note) for each in self.selections if each.failed) or None
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,9 @@ def _add_results(
         append(connection, table, rows[True])
         insert(connection, table, rows[False])
     return [
-        vars(each.task) | link | {"dataset_id": dataset_ids[each.task.dataset_key], "failure": None}
+        vars(each.task)
+        | link
+        | {"dataset_id": dataset_ids[each.task.dataset_key], "failure": _storable(each.reason)}
         for each, link in linked
     ]
 
@@ -251,13 +253,17 @@ def _score_rows(result: TaskResult) -> list[Row]:
 
 def _distinct_selections(result: TaskResult) -> Iterable[SelectionRecord]:
     """Two labels may name one criterion."""
-    return {each.criterion_key: each for each in result.selections}.values()
+    return {each.criterion_key: each for each in result.selections if not each.failed}.values()
 
 
 def _failure_row(failure: TaskFailure) -> Row:
-    # A reason may quote the very bytes that made a file unreadable.
-    reason = failure.reason.replace("\0", r"\0").encode(errors="backslashreplace").decode()
+    reason = _storable(failure.reason)
     return vars(failure.task) | {"dataset_id": None, "fit_set_id": None, "failure": reason}
+
+
+def _storable(reason: str | None) -> str | None:
+    """A reason may quote the very bytes that made a file unreadable."""
+    return reason and reason.replace("\0", r"\0").encode(errors="backslashreplace").decode()
 
 
 def _add_texts(connection: sa.Connection, texts: Sequence[str | None]) -> list[int | None]:

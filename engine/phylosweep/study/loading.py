@@ -37,7 +37,7 @@ ANALYSES = {
     "compare": CompareSettings,
     "support": SupportSettings,
 }
-_NESTED = ("blocks", "hlrt_variants", "matrix", "guides")
+_NESTED = ("options", "blocks", "hlrt_variants", "matrix", "guides")
 """Tables of tables, of which a factor changes only the entries that it names."""
 
 
@@ -126,7 +126,10 @@ class _Expansion:
 
     def conditions(self) -> tuple[Condition, ...]:
         with located("[factors]"):
-            sections = {name: setting_names(each) for name, each in self._classes.items()}
+            sections = {
+                name: [*dict.fromkeys([*setting_names(each), *_options(self._tables[name])])]
+                for name, each in self._classes.items()
+            }
             factors = read_factors(self._file.factors, sections)
             if self._replacement:
                 factors = {
@@ -155,6 +158,8 @@ class _Expansion:
         where = f" where {_label(levels)}" if levels else ""
         tables = {name: dict(table) for name, table in self._tables.items()}
         for (section, setting), value in changes.items():
+            if setting in _options(self._tables[section]):
+                setting, value = "options", {setting: value}
             tables[section][setting] = (
                 _merged(tables[section].get(setting), value) if setting in _NESTED else value
             )
@@ -275,6 +280,11 @@ def _require_effects(
                 f'"{factor}" changes neither the data nor the analysis. Check that the model or '
                 "tree has this setting, and that no value in braces overrides it."
             )
+
+
+def _options(table: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The settings of the user's own functions, each of which can be a factor."""
+    return options if isinstance(options := table.get("options"), dict) else {}
 
 
 def _merged(old: Any, new: Any) -> Any:

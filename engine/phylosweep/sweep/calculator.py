@@ -73,7 +73,7 @@ def _run(
                 outcome = (
                     TaskFailure(job.task, verdicts[at]) if at in verdicts else run_job(job, bench)
                 )
-                seconds, failed = time.thread_time() - started, isinstance(outcome, TaskFailure)
+                seconds, failed = time.thread_time() - started, outcome.reason is not None
                 yield Finished(pickle.dumps(outcome), seconds, failed, has_converged(outcome), [])
             at += 1
         if at > first and time.monotonic() > deadline:

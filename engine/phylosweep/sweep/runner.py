@@ -19,7 +19,6 @@ from phylosweep_core.errors import PhylosweepError
 from phylosweep_store import reads, remote, runs, standing
 from phylosweep_store.database import Store
 from phylosweep_store.plans import Registration
-from phylosweep_store.records import TaskFailure
 from phylosweep_store.studies import register_study
 from phylosweep_store.writes import write_tasks
 
@@ -73,7 +72,7 @@ class RunSummary:
         self.n_computed += len(report.written)
         self.n_unconverged += report.written.count(False)
         for outcome in report.outcomes:
-            if isinstance(outcome, TaskFailure):
+            if outcome.reason is not None:
                 self.failures[outcome.reason] += 1
             else:
                 self.n_computed += 1

@@ -41,14 +41,19 @@ def rank(fits: Sequence[Fit], n_sites: int) -> dict[str, Ranking]:
     fits never matters. DT has no theory of weights. Those given are jModelTest's, which are not
     probabilities, and its confidence set is no more than a list of the lowest risks.
     """
+    return {
+        "aic": rank_scores(fits, aic(fits)),
+        "aicc": rank_scores(fits, aicc(fits, n_sites)),
+        "bic": rank_scores(fits, bic(fits, n_sites)),
+        "dt": rank_scores(fits, decision_risks(fits, n_sites), are_risks=True),
+    }
+
+
+def rank_scores(fits: Sequence[Fit], scores: Floats, are_risks: bool = False) -> Ranking:
+    """`scores`: (fits,) are on the scale of AIC, unless they are risks as DT's are."""
     keys = [(fit.n_parameters, fit.model.name) for fit in fits]
     precedence = np.argsort(sorted(range(len(fits)), key=keys.__getitem__))
-    return {
-        "aic": _ranking(aic(fits), information_weights, precedence),
-        "aicc": _ranking(aicc(fits, n_sites), information_weights, precedence),
-        "bic": _ranking(bic(fits, n_sites), information_weights, precedence),
-        "dt": _ranking(decision_risks(fits, n_sites), _reciprocal_weights, precedence),
-    }
+    return _ranking(scores, _reciprocal_weights if are_risks else information_weights, precedence)
 
 
 def _ranking(scores: Floats, weigh: Callable[[Floats], Floats], precedence: Indices) -> Ranking:
