@@ -116,4 +116,4 @@ def _first_above(thresholds: Floats, rows: Indices, draws: Floats) -> Indices:
     while half := width // 2:
         cells += half * (flat[half - 1 :].take(cells) <= draws)
         width -= half
-    return cells - starts
+    return np.asarray(cells - starts)
