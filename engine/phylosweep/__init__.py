@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from phylosweep.api.checking import check
     from phylosweep.api.demonstrating import demo
     from phylosweep.api.exporting import export
     from phylosweep.api.fitting import fit, select
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "PhylosweepError",
     "charts",
+    "check",
     "copy",
     "dashboard",
     "delete",
@@ -50,6 +52,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "phylosweep.api.checking": ("check",),
     "phylosweep.api.demonstrating": ("demo",),
     "phylosweep.api.exporting": ("export",),
     "phylosweep.api.fitting": ("fit", "select"),

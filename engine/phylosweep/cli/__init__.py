@@ -12,7 +12,16 @@ from typing import Annotated
 
 import typer
 
-from phylosweep.cli import alignments, browsing, keeping, publishing, replaying, studies, support
+from phylosweep.cli import (
+    alignments,
+    browsing,
+    checking,
+    keeping,
+    publishing,
+    replaying,
+    studies,
+    support,
+)
 from phylosweep.cli.output import say
 from phylosweep_core.errors import PhylosweepError
 
@@ -59,6 +68,7 @@ for _command in (
     publishing.export,
     keeping.copy,
     keeping.delete,
+    checking.check,
     alignments.select,
     alignments.fit,
     support.support,
