@@ -1,8 +1,8 @@
 """What a `disagreement` analysis returns, inside its `FitSetRecord`."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from phylosweep_store.plain import Plain
 
@@ -23,9 +23,15 @@ OUTCOMES: dict[Outcome, str] = {
 SUPPORT_NAMES = {"alrt": "SH-aLRT", "ml-bootstrap": "ML bootstrap"}
 
 
-def most_serious(outcomes: Iterable[Outcome]) -> Outcome:
-    """The outcome of a dataset, from those of its pairs of criteria."""
-    return max(outcomes, key=list(OUTCOMES).index)
+def seriousness(pair: Mapping[Any, Any]) -> tuple[int, int, float]:
+    """Orders the rows of a dataset's pairs of criteria. The last one is the dataset's verdict."""
+    rank = list(OUTCOMES).index(pair["outcome"])
+    return rank, pair["rf_distance"] or 0, abs(pair["support_change"] or 0)
+
+
+def elsewhere(split: Mapping[str, Any]) -> str:
+    """What one of the `differing_splits` is in the tree that does not support it."""
+    return "contradicted" if split["conflicts"] else "weak" if split["in_both_trees"] else "absent"
 
 
 @dataclass(frozen=True, kw_only=True)

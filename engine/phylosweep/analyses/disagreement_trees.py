@@ -1,0 +1,84 @@
+"""The ML tree of each chosen model, with support from resamples that all the models share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from phylosweep.analyses.analysis import Workbench
+from phylosweep.analyses.topology import Topology
+from phylosweep.keys import random_stream
+from phylosweep.sources.dataset import Dataset
+from phylosweep_core.disagreement.contrast import SupportedTree, collapsed
+from phylosweep_core.disagreement.rivals import on_topology, reconciled
+from phylosweep_core.models.composite import Composite
+from phylosweep_core.models.model import Model
+from phylosweep_core.search.inference import Inferred
+from phylosweep_core.support.alrt import sh_alrt
+from phylosweep_core.support.ml_bootstrap import ml_bootstrap, resolved_splits
+
+Method = Literal["alrt", "ml-bootstrap"]
+
+
+@dataclass(frozen=True, eq=False)
+class ModelTree:
+    model: str
+    supported: SupportedTree
+    """Without its branches of no length."""
+    losses: Mapping[str, float]
+    """The log-likelihood that the model loses on the topology of each model's tree."""
+    converged: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    search: Topology
+    method: Method
+    replicates: int
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"support": self.method, "replicates": self.replicates, "seed": self.search.seed}
+
+    def trees(self, bench: Workbench, models: Sequence[Model]) -> dict[str, ModelTree]:
+        """By the model's name."""
+        dataset = _without_absent(bench.dataset)
+        inference, models = self.search.inference(bench, dataset), sorted(models, key=str)
+        searched = [inference.infer(Composite((model,))) for model in models]
+        found = dict(zip(map(str, models), reconciled(searched), strict=True))
+        return {
+            name: ModelTree(
+                name,
+                self._supported(own, dataset),
+                {other: _loss(own, theirs) for other, theirs in found.items()},
+                own.fit.converged,
+            )
+            for name, own in found.items()
+        }
+
+    def _supported(self, inferred: Inferred, dataset: Dataset) -> SupportedTree:
+        """No stream depends on the model, so every model meets the same resamples."""
+        key = self.method, dataset.record.checksum, self.search.seed
+        inner = resolved_splits(inferred.fit.tree, dataset.alignment.n_sites)
+        if self.method == "alrt":
+            votes = sh_alrt(inferred, sorted(inner), self.replicates, random_stream(*key))
+        else:
+            streams = [random_stream(*key, number) for number in range(self.replicates)]
+            trees = ml_bootstrap(inferred, streams)
+            votes = {s: np.array([s in each for each in trees]) for s in inner.union(*trees)}
+        return SupportedTree(collapsed(inferred.fit.tree, inner), votes)
+
+
+def _loss(own: Inferred, theirs: Inferred) -> float:
+    return own.estimate.log_likelihood - on_topology(own, theirs).log_likelihood
+
+
+def _without_absent(dataset: Dataset) -> Dataset:
+    """A sequence of gaps alone fits anywhere, and would make any two trees differ."""
+    alignment, absent = dataset.alignment, dataset.patterns.absent_taxa()
+    if not absent or alignment.n_taxa - len(absent) < 3:
+        return dataset
+    taxa = tuple(name for row, name in enumerate(alignment.taxa) if row not in absent)
+    codes = np.delete(alignment.codes, absent, axis=0)
+    return replace(dataset, alignment=replace(alignment, taxa=taxa, codes=codes))

@@ -1,0 +1,1 @@
+"""How the trees and the support that different models give for one alignment differ."""
