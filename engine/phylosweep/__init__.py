@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from phylosweep.api.checking import check
     from phylosweep.api.demonstrating import demo
+    from phylosweep.api.disagreeing import disagreement
     from phylosweep.api.exporting import export
     from phylosweep.api.fitting import fit, select
     from phylosweep.api.keeping import copy, delete
@@ -34,6 +35,7 @@ __all__ = [
     "dashboard",
     "delete",
     "demo",
+    "disagreement",
     "export",
     "failures",
     "fit",
@@ -54,6 +56,7 @@ __all__ = [
 _MODULES = {
     "phylosweep.api.checking": ("check",),
     "phylosweep.api.demonstrating": ("demo",),
+    "phylosweep.api.disagreeing": ("disagreement",),
     "phylosweep.api.exporting": ("export",),
     "phylosweep.api.fitting": ("fit", "select"),
     "phylosweep.api.keeping": ("copy", "delete"),

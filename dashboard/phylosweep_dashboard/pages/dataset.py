@@ -10,7 +10,7 @@ from phylosweep_dashboard import layout, reading
 from phylosweep_dashboard.catalogue import Section
 from phylosweep_dashboard.dataset_picker import choose_place
 from phylosweep_dashboard.part import Part
-from phylosweep_dashboard.sections import dataset, dataset_trees
+from phylosweep_dashboard.sections import averages, dataset, dataset_trees, disagreement_trees
 from phylosweep_dashboard.supplied import engine
 from phylosweep_store.queries.one_dataset import Place
 from phylosweep_store.spreadsheets import csv_lines
@@ -66,8 +66,12 @@ def _show(part: Part, place: Place) -> None:
             st.code(command, language=None, wrap_lines=True, width=560)
     layout.show(dataset.failures(part, place))
     kinds = set(dataset.analyses(part, place).values())
-    sources = {"Fits": dataset.fits} if kinds - {"support"} else {}
+    sources = {"Fits": dataset.fits} if kinds & {"select", "fit", "compare"} else {}
+    if "select" in kinds:
+        sources["Averages"] = averages.blocks
     sources["Trees"] = dataset_trees.blocks
+    if "disagreement" in kinds:
+        sources["Disagreement"] = disagreement_trees.blocks
     if "support" in kinds:
         sources["Support"] = dataset.support
     tabs = st.tabs(list(sources), key="view", on_change="rerun", bind="query-params")

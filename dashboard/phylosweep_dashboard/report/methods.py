@@ -71,7 +71,8 @@ def describe(store: Store, study: str, filters: Filters) -> Methods:
     sentences = [*_data(sources, generating), *_design(store, study, filters)]
     for (name, kind), rows in analyses.groupby(["analysis", "kind"], sort=False):
         subject = f'In the analysis "{name}", ' if analyses["analysis"].nunique() > 1 else ""
-        said = " ".join(_support(rows) if kind == "support" else _fitting(str(kind), rows))
+        own = {"support": _support, "disagreement": _disagreement}.get(str(kind))
+        said = " ".join(own(rows) if own else _fitting(str(kind), rows))
         sentences.append(subject + said if subject else said[0].upper() + said[1:])
     models = _models_named(analyses, sources)
     sentences += _model_notes(models, matrices := _matrices(models))
@@ -177,6 +178,21 @@ def _support(analyses: pd.DataFrame) -> Iterator[str]:
     methods = analyses["settings"].map(lambda each: each.get("method"))
     clauses = [_method(str(method), rows) for method, rows in analyses.groupby(methods, sort=False)]
     yield f"clade support came from {'; or from '.join(clauses) or 'a method of its own'}."
+
+
+def _disagreement(analyses: pd.DataFrame) -> Iterator[str]:
+    names = {
+        "alrt": "the SH-like aLRT (Guindon et al. 2010)",
+        "ml-bootstrap": "the maximum-likelihood bootstrap (Felsenstein 1985)",
+    }
+    methods = _listed((names[each["support"]] for each in analyses["settings"]), "or")
+    yield (
+        "each model that the criteria disputed was given a search for its maximum-likelihood tree, "
+        "and was also tried on the others' trees. Branches of no length were collapsed. Support "
+        f"came from {methods}, on {_setting(analyses, 'replicates', ',')} resamples that the "
+        f"models shared, and a split counted as supported at {_setting(analyses, 'threshold', 'g')} "
+        "or more."
+    )
 
 
 def _method(method: str, analyses: pd.DataFrame) -> str:

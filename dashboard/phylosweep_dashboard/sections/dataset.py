@@ -105,7 +105,11 @@ def analyses(part: Part, place: Place) -> dict[str, str]:
 
 
 def fits(part: Part, place: Place) -> Iterator[Block]:
-    kinds = {name: kind for name, kind in analyses(part, place).items() if kind != "support"}
+    kinds = {
+        name: kind
+        for name, kind in analyses(part, place).items()
+        if kind in ("select", "fit", "compare")
+    }
     analysis = yield from part.choose("analysis", "Analysis", list(kinds))
     true_model = facts(part, place).get("true_model")
     wanted = (

@@ -23,6 +23,10 @@ class DatasetResult:
     def rows(self, view: str, ranked_by: str) -> list[rows.Row]:
         if view == "model_selections":
             return rows.model_selections(self.name, self.dataset, self.selections)
+        if view == "model_averages":
+            from phylosweep_store.averaging import model_averages
+
+            return model_averages(self.name, self.dataset, self.fit_set, self.selections)
         if view == "hlrt_steps":
             return rows.hlrt_steps(self.name, self.dataset, self.selections)
         if view == "fit_components":
@@ -50,6 +54,11 @@ class Results:
     def selections(self) -> "pd.DataFrame":
         """`model_selections`: each criterion's choice."""
         return self._frame("model_selections")
+
+    @property
+    def averages(self) -> "pd.DataFrame":
+        """`model_averages`: each parameter's weighted mean and importance, by criterion."""
+        return self._frame("model_averages")
 
     @property
     def hlrt_steps(self) -> "pd.DataFrame":

@@ -26,6 +26,7 @@ _VIEWS = {
     "fits": "model_fits",
     "selections": "model_selections",
     "hlrt": "hlrt_steps",
+    "averages": "model_averages",
     "components": "fit_components",
 }
 
@@ -75,8 +76,8 @@ def select(
         int, Option(min=0, metavar="N", help="Models in the table, besides any chosen; 0 for all.")
     ] = 10,
     rows: Annotated[
-        Literal["fits", "selections", "hlrt"],
-        Option(help="Print the fits, each criterion's choice, or the hLRT's steps."),
+        Literal["fits", "selections", "hlrt", "averages"],
+        Option(help="Print the fits, each criterion's choice, the hLRT's steps, or averages."),
     ] = "fits",
     format: Formatted = "table",
     db: StoreIn = None,
@@ -106,13 +107,17 @@ def select(
     )
     from phylosweep.cli import reports
 
-    if format == "table":
+    if format == "table" and rows == "averages":
+        from phylosweep.cli.averages_report import print_averages
+
+        print_averages(results)
+    elif format == "table":
         reports.print_selection(results, rows, top)
     else:
         _print_view(results, _VIEWS[rows], format)
         for line in reports.omissions(results):
             say(line)
-    _finish(results)
+    finish(results)
 
 
 def fit(
@@ -174,7 +179,7 @@ def fit(
         reports.print_fit(results)
     else:
         _print_view(results, _VIEWS[rows], format)
-    _finish(results)
+    finish(results)
 
 
 def simulate(
@@ -203,7 +208,7 @@ def _print_view(results: "Results", view: str, format: Format) -> None:
     print_rows(VIEW_COLUMNS[view], [list(row.values()) for row in results.rows(view)], format)
 
 
-def _finish(results: "Results") -> None:
+def finish(results: "Results") -> None:
     for each in results.datasets:
         if unconverged := [fit.model for fit in each.fit_set.fits if not fit.converged]:
             say(f"{each.name}: these fits did not converge: {', '.join(unconverged)}.")

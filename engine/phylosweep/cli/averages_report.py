@@ -2,8 +2,7 @@
 
 from phylosweep.api.results import Results
 from phylosweep.cli.output import print_table, show
-from phylosweep.cli.reports import _SPELLINGS as SPELLINGS
-from phylosweep.cli.reports import heading
+from phylosweep.cli.reports import SPELLINGS, heading
 from phylosweep_store.schema.views.averages import AVERAGED
 
 _FIELDS = ("estimate", "importance")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 import phylosweep
-from phylosweep.cli.alignments import _finish as finish
+from phylosweep.cli.alignments import finish
 from phylosweep.cli.data_options import (
     Alignments,
     Alphabet,

@@ -6,8 +6,7 @@ import textwrap
 from phylosweep.api.disagreement_result import Disagreements, pair_rows
 from phylosweep.api.results import DatasetResult
 from phylosweep.cli.output import print_table, show
-from phylosweep.cli.reports import _SPELLINGS as SPELLINGS
-from phylosweep.cli.reports import heading
+from phylosweep.cli.reports import SPELLINGS, heading
 from phylosweep_store.disagreement_records import OUTCOMES, SUPPORT_NAMES, elsewhere, seriousness
 from phylosweep_store.rows import Row
 

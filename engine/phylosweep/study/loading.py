@@ -10,6 +10,7 @@ from annotated_types import Ge, Gt, Interval, MinLen
 
 from phylosweep.analyses.analysis import Analysis, Context, settings_key
 from phylosweep.analyses.compare_settings import CompareSettings, FitSettings
+from phylosweep.analyses.disagreement_settings import DisagreementSettings
 from phylosweep.analyses.select_settings import SelectSettings
 from phylosweep.analyses.support_settings import SupportSettings
 from phylosweep.formats.files import read_text
@@ -36,6 +37,7 @@ ANALYSES = {
     "fit": FitSettings,
     "compare": CompareSettings,
     "support": SupportSettings,
+    "disagreement": DisagreementSettings,
 }
 _NESTED = ("options", "blocks", "hlrt_variants", "matrix", "guides")
 """Tables of tables, of which a factor changes only the entries that it names."""

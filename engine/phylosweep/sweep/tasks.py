@@ -114,7 +114,9 @@ def has_converged(outcome: Outcome) -> bool:
     if isinstance(outcome, TaskFailure) or not (fit_set := outcome.fit_set):
         return True
     has_support_converged = not fit_set.support or fit_set.support.converged
-    return has_support_converged and all(each.converged for each in fit_set.fits)
+    return has_support_converged and all(
+        each.converged for each in (*fit_set.fits, *fit_set.disagreements)
+    )
 
 
 def _reason(error: Exception) -> str:

@@ -61,7 +61,8 @@ def traits(store: Store, study: str, analysis: str | None = None) -> set[str]:
     """The kinds of the analysis, or of all, and whichever apply of these.
 
     "files" and "simulated" are sources of data, and "true model" means that choices are judged.
-    "fits" is either of `fit` and `compare`. "heuristic" is true of any analysis of the study.
+    "fits" is either of `fit` and `compare`. "heuristic" and "disagreement" are true of any
+    analysis of the study.
     """
     query = """
         SELECT DISTINCT a.name, a.kind, a.heuristic IS NOT NULL AS heuristic,
@@ -78,6 +79,7 @@ def traits(store: Store, study: str, analysis: str | None = None) -> set[str]:
     own = rows if analysis is None else rows[rows["name"] == analysis]
     flags = {
         "heuristic": rows["heuristic"] == 1,
+        "disagreement": rows["kind"] == "disagreement",
         "files": own["files"] == 1,
         "simulated": own["files"] == 0,
         "true model": (own["known"] == 1) & (own["kind"] == "select"),
