@@ -190,8 +190,8 @@ def _disagreement(analyses: pd.DataFrame) -> Iterator[str]:
         "each model that the criteria disputed was given a search for its maximum-likelihood tree, "
         "and was also tried on the others' trees. Branches of no length were collapsed. Support "
         f"came from {methods}, on {_setting(analyses, 'replicates', ',')} resamples that the "
-        f"models shared, and a split counted as supported at {_setting(analyses, 'threshold', 'g')} "
-        "or more."
+        "models shared, and a split counted as supported at "
+        f"{_setting(analyses, 'threshold', 'g')} or more."
     )
 
 
