@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from phylosweep.api.disagreeing import disagreement
     from phylosweep.api.exporting import export
     from phylosweep.api.fitting import fit, select
+    from phylosweep.api.handing_on import models
     from phylosweep.api.keeping import copy, delete
     from phylosweep.api.publishing import charts, report
     from phylosweep.api.querying import sql
@@ -40,6 +41,7 @@ __all__ = [
     "failures",
     "fit",
     "format_alignment",
+    "models",
     "new",
     "read_alignment",
     "replay",
@@ -59,6 +61,7 @@ _MODULES = {
     "phylosweep.api.disagreeing": ("disagreement",),
     "phylosweep.api.exporting": ("export",),
     "phylosweep.api.fitting": ("fit", "select"),
+    "phylosweep.api.handing_on": ("models",),
     "phylosweep.api.keeping": ("copy", "delete"),
     "phylosweep.api.publishing": ("charts", "report"),
     "phylosweep.api.querying": ("sql",),
