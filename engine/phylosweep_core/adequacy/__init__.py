@@ -1,0 +1,1 @@
+"""Whether a fitted model could have made the data: a parametric bootstrap."""
