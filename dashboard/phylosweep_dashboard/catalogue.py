@@ -8,6 +8,7 @@ from phylosweep_dashboard.blocks import Block, Figure, Table
 from phylosweep_dashboard.part import Part
 from phylosweep_dashboard.sections import (
     accuracy,
+    adequacy,
     agreement,
     bias,
     by_factor,
@@ -102,7 +103,7 @@ _MORE_CRITERIA = "It needs two or more `criteria` in the study file."
 STUDIES = Page(
     "Studies",
     "Studies",
-    ("select", "compare", "fit", "support"),
+    ("select", "compare", "fit", "adequacy", "support"),
     "luo2010",
     (
         Section("Findings", findings.blocks),
@@ -141,7 +142,7 @@ AGREEMENT = Page(
 BIAS = Page(
     "Bias",
     "Bias in choosing and fitting models",
-    ("compare", "fit", "select"),
+    ("compare", "fit", "select", "adequacy"),
     "liu2023",
     (
         Section("AIC and rEKL", bias.blocks, "compare"),
@@ -155,6 +156,7 @@ BIAS = Page(
         Section("Recoveries", significance.recoveries, "true model"),
         Section("Models chosen", errors.chosen, "select"),
         Section("Estimates", errors.estimates, "true model"),
+        Section("Adequacy", adequacy.blocks, "adequacy"),
     ),
 )
 CALIBRATION = Page(

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from phylosweep.api.adequacy import adequacy
     from phylosweep.api.checking import check
     from phylosweep.api.demonstrating import demo
     from phylosweep.api.disagreeing import disagreement
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PhylosweepError",
+    "adequacy",
     "charts",
     "check",
     "copy",
@@ -56,6 +58,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "phylosweep.api.adequacy": ("adequacy",),
     "phylosweep.api.checking": ("check",),
     "phylosweep.api.demonstrating": ("demo",),
     "phylosweep.api.disagreeing": ("disagreement",),

@@ -25,6 +25,7 @@ VIEW_ROWS = {
     "hlrt_steps": "a likelihood ratio test on the hLRT's path",
     "parameter_errors": "an estimate beside its true value",
     "heuristic_comparison": "a heuristic search beside the exhaustive one, on a dataset",
+    "model_adequacy": "a statistic of a model's adequacy, on a dataset",
     "clade_support": "a split under a method, on a dataset",
     "support_runs": "a method's run on a dataset, with its diagnostics and trees",
     "study_datasets": "a dataset under an analysis, with its source, true tree and cost",
@@ -39,6 +40,7 @@ VIEW_ROWS = {
     "aic_bias": "a model in a condition",
     "criterion_preferences": "a model that a criterion could prefer, in a scope and a condition",
     "criterion_performance": "how good a criterion's choices are, in a scope and a condition",
+    "adequacy_rates": "how often a statistic rejects the model in a condition",
     "support_calibration": "a bin of support values in a condition",
     "support_scores": "a method's Brier score and wrong clades in a condition",
     "study_progress": "an analysis in a condition",
@@ -92,6 +94,8 @@ _COLUMNS = {
     "heuristic_comparison": f"""{_DATASET} heuristic exhaustive_analysis criterion status
         heuristic_model exhaustive_model same_model loss_per_taxon_per_site heuristic_fits
         exhaustive_fits heuristic_cpu_seconds exhaustive_cpu_seconds converged""",
+    "model_adequacy": f"""{_DATASET} model criterion statistic observed expected sd p_value mcse
+        uncentred_p_value rejected n_samples converged""",
     "clade_support": f"""{_DATASET} method model taxa clade_size support mcse correct reference
         converged""",
     "support_runs": f"""{_DATASET} method model n_samples converged verdict asdsf min_ess max_rhat
@@ -114,6 +118,8 @@ _COLUMNS = {
         {_CAVEATS}""",
     "criterion_performance": f"""{_CONDITION} criterion scope n rekl_excess rekl_excess_mcse
         branch_score branch_score_mcse topology_recovery topology_recovery_mcse {_CAVEATS}""",
+    "adequacy_rates": f"""{_CONDITION} statistic n rejection_rate mcse uncentred_rate
+        uncentred_mcse n_failed n_unconverged""",
     "support_calibration": f"""{_SERIES} bin_low bin_high n n_datasets mean_support
         fraction_correct mcse n_failed""",
     "support_scores": f"""{_SERIES} n n_datasets n_unscored brier brier_mcse full_brier
@@ -239,7 +245,14 @@ DESCRIPTIONS = {
     "hypothesis": "What the test asks.",
     "null_model": "The simpler model.",
     "alternative_model": "The richer model.",
-    "statistic": "Twice the difference in log-likelihood.",
+    "statistic": "Twice the difference in log-likelihood; for adequacy, the statistic's name.",
+    "observed": "The statistic on the data. The one named overall is the others' least P value.",
+    "expected": "Its mean, after centring, on alignments simulated from the fitted model.",
+    "sd": "Its standard deviation on those alignments.",
+    "uncentred_p_value": "The classical bootstrap's P value, which is conservative.",
+    "rejection_rate": "The share of datasets with a P value of 0.05 or less.",
+    "uncentred_rate": "The same share by uncentred_p_value.",
+    "uncentred_mcse": "The standard error of uncentred_rate.",
     "df": "Degrees of freedom.",
     "p_value": "The test's P value.",
     "rejected": "Whether the null model was rejected.",
@@ -281,7 +294,7 @@ DESCRIPTIONS = {
     "heuristic_cpu_seconds": "CPU time of the heuristic.",
     "exhaustive_cpu_seconds": "CPU time of the exhaustive search.",
     "n": "The denominator of the rate or mean: datasets, or scored clades in a support summary.",
-    "mcse": "The Monte Carlo standard error of the row's rate, difference, bias or support.",
+    "mcse": "The Monte Carlo standard error of the row's rate, difference, bias, support or P.",
     "n_undefined": "Datasets left out of n because a criterion made no choice, or a fit no value.",
     "n_failed": "Datasets left out of n because their task failed.",
     "n_unconverged": "Datasets whose result rests on an unconverged fit; they are in n.",

@@ -10,7 +10,13 @@ from phylosweep_dashboard import layout, reading
 from phylosweep_dashboard.catalogue import Section
 from phylosweep_dashboard.dataset_picker import choose_place
 from phylosweep_dashboard.part import Part
-from phylosweep_dashboard.sections import averages, dataset, dataset_trees, disagreement_trees
+from phylosweep_dashboard.sections import (
+    adequacy,
+    averages,
+    dataset,
+    dataset_trees,
+    disagreement_trees,
+)
 from phylosweep_dashboard.supplied import engine
 from phylosweep_store.queries.one_dataset import Place
 from phylosweep_store.spreadsheets import csv_lines
@@ -72,6 +78,8 @@ def _show(part: Part, place: Place) -> None:
     sources["Trees"] = dataset_trees.blocks
     if "disagreement" in kinds:
         sources["Disagreement"] = disagreement_trees.blocks
+    if "adequacy" in kinds:
+        sources["Adequacy"] = adequacy.of_dataset
     if "support" in kinds:
         sources["Support"] = dataset.support
     tabs = st.tabs(list(sources), key="view", on_change="rerun", bind="query-params")

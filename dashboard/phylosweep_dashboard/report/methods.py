@@ -24,6 +24,7 @@ REFERENCES: dict[str, str] = tomllib.loads(
 _MOST_LISTED = 6
 _SOURCES = {
     "simulated": "made by simulation",
+    "fitted": "simulated from models and trees fitted to other data",
     "files": "read from files",
     "subsamples": "drawn from the taxa and sites of one matrix (Simmons et al. 2004)",
 }
@@ -71,7 +72,8 @@ def describe(store: Store, study: str, filters: Filters) -> Methods:
     sentences = [*_data(sources, generating), *_design(store, study, filters)]
     for (name, kind), rows in analyses.groupby(["analysis", "kind"], sort=False):
         subject = f'In the analysis "{name}", ' if analyses["analysis"].nunique() > 1 else ""
-        own = {"support": _support, "disagreement": _disagreement}.get(str(kind))
+        tellers = {"support": _support, "adequacy": _adequacy, "disagreement": _disagreement}
+        own = tellers.get(str(kind))
         said = " ".join(own(rows) if own else _fitting(str(kind), rows))
         sentences.append(subject + said if subject else said[0].upper() + said[1:])
     models = _models_named(analyses, sources)
@@ -195,13 +197,29 @@ def _disagreement(analyses: pd.DataFrame) -> Iterator[str]:
     )
 
 
-def _method(method: str, analyses: pd.DataFrame) -> str:
+def _adequacy(analyses: pd.DataFrame) -> Iterator[str]:
+    yield (
+        f"the adequacy of {_models_asked(analyses)} was tested at the 5% level against "
+        f"{_setting(analyses, 'samples', ',')} alignments simulated from its fit with the data's "
+        "gaps, each refitted on the same topology. Ambiguity codes were taken as gaps. The "
+        "statistics were the multinomial likelihood ratio (Goldman 1993) and the number of site "
+        "patterns, each less its expectation under its own fit (Robins et al. 2000), and the "
+        "chi-square for composition among taxa (Foster 2004). The overall test used the least of "
+        "their P values."
+    )
+
+
+def _models_asked(analyses: pd.DataFrame) -> str:
     def model(asked: object) -> str:
         if not isinstance(asked, str):
             return "the model selected for each alignment"
         return "the generating model" if asked == "true" else asked
 
-    models = _listed((model(each.get("model")) for each in analyses["settings"]), "or")
+    return _listed((model(each.get("model")) for each in analyses["settings"]), "or")
+
+
+def _method(method: str, analyses: pd.DataFrame) -> str:
+    models = _models_asked(analyses)
     replicates = f"{_setting(analyses, 'replicates', ',')} replicates"
     if method == "mcmc":
         return (

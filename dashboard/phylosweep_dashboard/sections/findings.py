@@ -11,7 +11,7 @@ from phylosweep_dashboard.blocks import Block, Heading, Note, Text
 from phylosweep_dashboard.charts import methods
 from phylosweep_dashboard.grid import Grid
 from phylosweep_dashboard.part import Part
-from phylosweep_dashboard.sections import disagreement
+from phylosweep_dashboard.sections import adequacy, disagreement
 from phylosweep_store.queries import calibration, comparison, intervals, outline, pooled
 from phylosweep_store.statistics.calibration import band_verdicts
 from phylosweep_store.statistics.heuristic import summarise_heuristic
@@ -35,7 +35,7 @@ def _sentences(part: Part) -> Iterator[str]:
     analyses = analyses[analyses["study"] == part.study]
     for name, kind in zip(analyses["analysis"], analyses["kind"], strict=True):
         tell = {"select": _selection, "fit": _fits, "compare": _fits}
-        tell["disagreement"] = disagreement.findings
+        tell |= {"adequacy": adequacy.findings, "disagreement": disagreement.findings}
         if kind in tell:
             one = replace(part, analysis=name)
             if said := "\n".join(tell[kind](one)):

@@ -14,6 +14,7 @@ from phylosweep_core.criteria.marginal_aic import marginal_aic
 from phylosweep_core.criteria.partition_bic import partition_bic
 from phylosweep_core.fitting.cautions import has_collapsed, n_short_edges, on_bounds
 from phylosweep_core.fitting.composite_fit import Component, CompositeFit
+from phylosweep_core.simulation.gaps import gap_mask
 from phylosweep_core.trees.newick import newick
 from phylosweep_core.trees.splits import branch_score, rf_distance
 from phylosweep_store.records import (
@@ -139,12 +140,13 @@ def _with_errors(
                 truth=ParameterValues.of(block.parameters, block.tree),
                 true_weight=block.n_sites / dataset.alignment.n_sites if is_class else None,
             )
+    details = replace(details, branch_score=score, components=tuple(parts))
+    if gap_mask(dataset.alignment).any():  # rEKL is that of complete data, and AIC would not be.
+        return details
     # A model without blocks has the same divergence however other models' sites are divided.
     divergence = bench.shared((Truth, fit), lambda: truth.divergence(fit, site_blocks))
     return replace(
         details,
-        branch_score=score,
-        components=tuple(parts),
         rekl=divergence.rekl,
         rekl_mcse=divergence.mcse,
         true_deviance=divergence.true_deviance,

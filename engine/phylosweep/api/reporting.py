@@ -7,7 +7,7 @@ import pandas as pd
 from phylosweep.api.levels import as_levels
 from phylosweep_store.database import Store, open_reader
 from phylosweep_store.location import Location
-from phylosweep_store.queries import calibration, comparison, pooled, progress
+from phylosweep_store.queries import adequacy, calibration, comparison, pooled, progress
 from phylosweep_store.queries.scope import Filters
 from phylosweep_store.queries.throughput import with_throughput
 from phylosweep_store.statistics.calibration import band_verdicts, reliability, wilcoxon_tests
@@ -26,6 +26,7 @@ _TABLES: dict[str, Callable[[Store, str, Filters, str | None], pd.DataFrame]] = 
     "preferences": comparison.preferences,
     "performance": comparison.performance,
     "trees": comparison.trees,
+    "adequacy": adequacy.rates,
     "support_runs": calibration.runs,
     "calibration": reliability,
     "calibration_band": band_verdicts,

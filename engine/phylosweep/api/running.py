@@ -63,7 +63,7 @@ def run(
     """
     given = {"name": name, "seed": seed, "replicates": replicates, "time_limit": time_limit}
     paths = as_paths(alignments)
-    loaded = load_study(Path(study), {k: v for k, v in given.items() if v is not None}, paths)
+    loaded = load_study(Path(study), {k: v for k, v in given.items() if v is not None}, paths, db)
     if paths and name is None:
         loaded = replace(loaded, name=f"{loaded.name}-{_place(paths)}")
     conditions = loaded.matching(as_levels(only))

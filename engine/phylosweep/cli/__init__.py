@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from phylosweep.cli import (
+    adequacy,
     alignments,
     browsing,
     checking,
@@ -73,6 +74,7 @@ for _command in (
     checking.check,
     alignments.select,
     disagreement.disagreement,
+    adequacy.adequacy,
     handing_on.models,
     alignments.fit,
     support.support,

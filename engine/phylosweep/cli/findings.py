@@ -23,6 +23,7 @@ TITLES = {
     "preferences": "How often each criterion preferred each model, of all or within a family",
     "performance": "How good each criterion's choices were; compare rEKL only within a family",
     "trees": "Estimated trees against the true one",
+    "adequacy": "Adequacy: how often each statistic rejected the model, at P <= 0.05",
     "support_runs": "Support runs, with the diagnostics of the worst",
     "calibration": "Calibration: the share of clades that are correct, with 95% intervals",
     "calibration_band": "Bins of support outside the simultaneous 95% band around the ideal",
@@ -53,7 +54,7 @@ def print_findings(tables: Mapping[str, pd.DataFrame], names: Iterable[str]) -> 
             show(f"\n{TITLES[name]}")
             values = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
             shares = ("accuracy", "agreement", "dissimilarity", "difference", "share", "mcse")
-            print_table(list(rows.columns), values, dict.fromkeys(shares, 3))
+            print_table(list(rows.columns), values, dict.fromkeys((*shares, "rejection_rate"), 3))
 
 
 def say_outcome(summary: "RunSummary") -> None:

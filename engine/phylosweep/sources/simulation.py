@@ -14,6 +14,7 @@ from phylosweep_core.models.model import Model
 from phylosweep_core.models.parameters import Parameters
 from phylosweep_core.simulation.codons import simulate_codons
 from phylosweep_core.simulation.evolve import simulate_alignment
+from phylosweep_core.simulation.gaps import missing_runs, with_gaps
 from phylosweep_core.trees import random
 from phylosweep_core.trees.newick import newick
 from phylosweep_core.trees.topology import canonical
@@ -78,6 +79,8 @@ class Simulation:
     """The fewest informative sites that its source accepts."""
     attempt: int = 0
     """How many draws of this replicate had fewer."""
+    gaps: float = 0.0
+    """The share of the sites that each taxon lacks."""
 
     @property
     def model(self) -> Model | None:
@@ -107,6 +110,7 @@ class Simulation:
             "stream": self.stream,
             "min_informative_sites": self.informative,
             "attempt": self.attempt,
+            "gaps": self.gaps,
         }
         return {name: value for name, value in settings.items() if value}
 
@@ -120,7 +124,10 @@ class Simulation:
             tree = generate(*(tree[name] for name in names), tree_rng)
         trees = [block.own_tree(tree, tree_rng) for block in self.blocks.values()]
         parts = [self._sites(*pair, rng) for pair in zip(self.blocks.values(), trees, strict=True)]
-        return replace(parts[0], codes=np.hstack([part.codes for part in parts])), trees
+        whole = replace(parts[0], codes=np.hstack([part.codes for part in parts]))
+        if self.gaps:
+            whole = with_gaps(whole, missing_runs(whole.n_taxa, whole.n_sites, self.gaps, rng))
+        return whole, trees
 
     @cached_property
     def _parameters(self) -> dict[SimulatedBlock, Parameters]:

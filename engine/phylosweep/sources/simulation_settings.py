@@ -64,6 +64,7 @@ class SimulationSettings(_SiteSettings):
     longest: Positive | None = None
     branch_prior: str = "gammadir"
     min_informative_sites: Annotated[int, Ge(0)] = 0
+    gaps: Annotated[float, Interval(ge=0, lt=1)] = 0.0
     shared_tree: bool = False
     stream: str | None = None
 
@@ -89,7 +90,14 @@ class SimulationSettings(_SiteSettings):
         if informative > sum(sizes):
             raise PhylosweepError(f"min_informative_sites is above sites ({sum(sizes)}). Lower it.")
         return Simulation(
-            blocks, tree, self.omega, self.shared_tree, self.stream, keys, informative
+            blocks,
+            tree,
+            self.omega,
+            self.shared_tree,
+            self.stream,
+            keys,
+            informative,
+            gaps=self.gaps,
         )
 
     def _block(

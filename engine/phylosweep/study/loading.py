@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from annotated_types import Ge, Gt, Interval, MinLen
 
+from phylosweep.analyses.adequacy_settings import AdequacySettings
 from phylosweep.analyses.analysis import Analysis, Context, settings_key
 from phylosweep.analyses.compare_settings import CompareSettings, FitSettings
 from phylosweep.analyses.disagreement_settings import DisagreementSettings
@@ -17,6 +18,7 @@ from phylosweep.formats.files import read_text
 from phylosweep.sources.complete import CompleteMatrix
 from phylosweep.sources.dataset import Source
 from phylosweep.sources.files import FileSettings
+from phylosweep.sources.fitted_settings import LOCUS, FitFinder, FittedSettings
 from phylosweep.sources.simulated import SimulatedSource
 from phylosweep.sources.simulation_settings import SimulationSettings
 from phylosweep.sources.subsample_settings import COMPLETE, Levels, SubsampleSettings
@@ -27,16 +29,18 @@ from phylosweep.study.presets import study_path
 from phylosweep.study.targets import KINDS, MAX_REPLICATES, Target
 from phylosweep.study.validation import setting_names, toml_table, validated
 from phylosweep_core.errors import PhylosweepError, located, quoted_list, suggestion
+from phylosweep_store.location import Location
 
 MATRICES = {"simulated": SimulationSettings, "files": FileSettings}
 MAX_TASKS = 10**9
 
-SOURCES = {**MATRICES, "subsamples": SubsampleSettings}
+SOURCES = {**MATRICES, "subsamples": SubsampleSettings, "fitted": FittedSettings}
 ANALYSES = {
     "select": SelectSettings,
     "fit": FitSettings,
     "compare": CompareSettings,
     "support": SupportSettings,
+    "adequacy": AdequacySettings,
     "disagreement": DisagreementSettings,
 }
 _NESTED = ("options", "blocks", "hlrt_variants", "matrix", "guides")
@@ -56,9 +60,15 @@ class StudyFile:
 
 
 def load_study(
-    study: str | Path, overrides: Mapping[str, Any] | None = None, alignments: Sequence[str] = ()
+    study: str | Path,
+    overrides: Mapping[str, Any] | None = None,
+    alignments: Sequence[str] = (),
+    db: Location = None,
 ) -> Study:
-    """`overrides` are merged into the file's tables. `alignments` replace the data or matrix."""
+    """`overrides` are merged into the file's tables. `alignments` replace the data or matrix.
+
+    `db` is the store that it is to run into, where fitted data are looked for by default.
+    """
     path = study_path(study)
     text = read_text(path)
     with located(str(study)):
@@ -66,7 +76,7 @@ def load_study(
         if "@" in file.name:
             raise PhylosweepError('"@" is kept for the names of archives and pilots. Rename it.')
         conditions = _Expansion(
-            file, path.parent if path == Path(study) else Path(), alignments
+            file, path.parent if path == Path(study) else Path(), alignments, db
         ).conditions()
         has_files = bool(conditions[0].source.files)
         target = file.replicates if isinstance(file.replicates, Target) and not alignments else None
@@ -109,7 +119,9 @@ def _check_target(target: Target, condition: Condition) -> None:
 class _Expansion:
     """Resolves each distinct table of settings once, however many conditions share it."""
 
-    def __init__(self, file: StudyFile, folder: Path, alignments: Sequence[str]) -> None:
+    def __init__(
+        self, file: StudyFile, folder: Path, alignments: Sequence[str], db: Location
+    ) -> None:
         self._file, self._folder = file, folder
         self._tables = {"data": dict(file.data)} | {k: dict(v) for k, v in file.analyses.items()}
         self._classes: dict[str, Any] = {}
@@ -125,6 +137,8 @@ class _Expansion:
                 self._classes[name] = _kind(self._tables[name].pop("kind", name), ANALYSES)
         self._replacement = FileSettings(tuple(alignments)).resolve(Path()) if alignments else None
         self._resolved: dict[str, Any] = {}
+        is_fitted = self._classes["data"] is FittedSettings and not alignments
+        self._fits = FitFinder(file.name, folder, file.seed, db) if is_fitted else None
 
     def conditions(self) -> tuple[Condition, ...]:
         with located("[factors]"):
@@ -143,6 +157,10 @@ class _Expansion:
                 }
             if self._is_subsampled and (taken := factors.keys() & COMPLETE.keys()):
                 raise PhylosweepError(f'Subsampling has its own factor "{min(taken)}". Rename it.')
+        with located("[data]"):
+            if self._fits and (loci := self._fits.loci(self._tables["data"], factors)):
+                factors[LOCUS] = loci
+        with located("[factors]"):
             combinations = list(crossed(factors))
         groups = []
         for combination in combinations:
@@ -175,6 +193,8 @@ class _Expansion:
 
     def _definition(self, tables: Mapping[str, dict[str, Any]], source: Source) -> dict[str, Any]:
         data = tables["data"]
+        if self._fits and isinstance(source, SimulatedSource):
+            data = dict(source.table)  # The fit itself, so that a replay needs no other store.
         if self._replacement:
             data = data | {"matrix": {}} if self._is_subsampled else {}
         analyses = {name: tables[name] | {"kind": kind} for name, kind in self._kinds.items()}
@@ -220,8 +240,10 @@ class _Expansion:
         return analyses
 
     def _source(self, settings: Any, table: dict[str, Any]) -> Source:
-        folder = self._folder
-        if (key := json.dumps(table, default=str)) not in self._resolved:
+        folder, key = self._folder, json.dumps(table, default=str)
+        if key not in self._resolved and self._fits:
+            self._resolved[key] = self._fits.source(table)
+        elif key not in self._resolved:
             self._resolved[key] = (
                 SimulatedSource(
                     table, lambda t: validated(settings, t).resolve(folder), self._file.seed

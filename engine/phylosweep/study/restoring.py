@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from phylosweep.analyses.analysis import Analysis, Context
+from phylosweep.sources.fitted import FittedData
 from phylosweep.sources.simulated import SimulatedSource
 from phylosweep.sources.simulation_settings import SimulationSettings
 from phylosweep.study.definitions import with_paths
@@ -27,9 +28,10 @@ class Restored:
         return str(copy)
 
     def simulation(self, table: Mapping[str, Any]) -> SimulatedSource:
+        settings: Any = FittedData if "parts" in table else SimulationSettings
         return SimulatedSource(
             {name: value for name, value in table.items() if name != "source"},
-            lambda each: validated(SimulationSettings, self._moved(each)).resolve(self._scratch),
+            lambda each: validated(settings, self._moved(each)).resolve(self._scratch),
             self.definition["seed"],
         )
 

@@ -115,7 +115,7 @@ def has_converged(outcome: Outcome) -> bool:
         return True
     has_support_converged = not fit_set.support or fit_set.support.converged
     return has_support_converged and all(
-        each.converged for each in (*fit_set.fits, *fit_set.disagreements)
+        each.converged for each in (*fit_set.fits, *fit_set.adequacy, *fit_set.disagreements)
     )
 
 

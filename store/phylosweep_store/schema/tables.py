@@ -234,6 +234,7 @@ adequacy_tests = Table(
     Column("criterion", TEXT),
     _required("statistic", TEXT),
     *(Column(name, Double) for name in ("observed", "expected", "sd", "p_value", "mcse")),
+    Column("uncentred_p_value", Double),
     _required("rejected", Boolean),
     _required("n_samples", Integer),
     _required("converged", Boolean),

@@ -186,6 +186,7 @@ def upgrade() -> None:
         sa.Column("sd", sa.Double(), nullable=True),
         sa.Column("p_value", sa.Double(), nullable=True),
         sa.Column("mcse", sa.Double(), nullable=True),
+        sa.Column("uncentred_p_value", sa.Double(), nullable=True),
         sa.Column("rejected", sa.Boolean(), nullable=False),
         sa.Column("n_samples", sa.Integer(), nullable=False),
         sa.Column("converged", sa.Boolean(), nullable=False),
