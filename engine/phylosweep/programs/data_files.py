@@ -1,0 +1,55 @@
+"""Alignments and trees as every one of the programs reads them."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+from phylosweep.programs.program import Locus
+from phylosweep_core.trees.newick import newick
+
+MATRIX = "concatenated"
+"""The name of the files of a partitioned analysis."""
+
+
+def sequences(loci: Sequence[Locus]) -> dict[str, str]:
+    """The loci end to end, by taxon, with gaps where a locus lacks the taxon."""
+    parts = [dict(zip(x.alignment.taxa, x.alignment.sequences(), strict=True)) for x in loci]
+    gaps = ["-" * locus.alignment.n_sites for locus in loci]
+    return {
+        taxon: "".join(part.get(taxon, gap) for part, gap in zip(parts, gaps, strict=True))
+        for taxon in sorted({taxon for part in parts for taxon in part})
+    }
+
+
+def site_ranges(loci: Sequence[Locus]) -> list[tuple[Locus, str]]:
+    """Where each locus lies in `sequences`, as in "301-600"."""
+    ends = accumulate(locus.alignment.n_sites for locus in loci)
+    return [
+        (locus, f"{end - locus.alignment.n_sites + 1}-{end}")
+        for locus, end in zip(loci, ends, strict=True)
+    ]
+
+
+def rows(by_taxon: Mapping[str, str]) -> list[str]:
+    width = max(map(len, by_taxon))
+    return [f"{taxon:<{width}}  {sequence}" for taxon, sequence in by_taxon.items()]
+
+
+def phylip(loci: Sequence[Locus]) -> str:
+    """Relaxed and sequential. The loci may differ in alphabet, as an `Alignment`'s sites cannot."""
+    body = rows(sequences(loci))
+    return lines(f"{len(body)} {sum(locus.alignment.n_sites for locus in loci)}", *body)
+
+
+def phylip_and_tree(locus: Locus) -> dict[str, str]:
+    tree = {} if locus.tree is None else {f"{locus.name}.nwk": lines(newick(locus.tree))}
+    return {f"{locus.name}.phy": phylip([locus])} | tree
+
+
+def nexus_comments(locus: Locus) -> list[str]:
+    """Brackets and quotes would end or prolong a comment, and a leading "!" makes it a command."""
+    harmless = str.maketrans("[]'\";", "()``,")
+    return [f"[ {comment.translate(harmless)} ]" for comment in locus.comments]
+
+
+def lines(*texts: str) -> str:
+    return "".join(f"{text}\n" for text in texts)
