@@ -266,7 +266,7 @@ def test_a_foreign_or_damaged_checkpoint_is_refused_and_kept(command, interrupte
     [
         ("three.fasta --method mcmc", "fewer than four distinct sequences in three.fasta"),
         ("bland.fasta --method jackknife", "no informative site in bland.fasta"),
-        (". --method jackknife", "alignments. Name one"),
+        ("a.fasta bland.fasta --method mcmc --trace x", "trace is for one locus"),
         ("a.fasta --method jackknife --model JC", "model does not apply to jackknife"),
         ("a.fasta --method bootstrap --deletion 0.5", "only to jackknife"),
         ("a.fasta --method mcmc --replicates 5", "replicates does not apply to mcmc"),

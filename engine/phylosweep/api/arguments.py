@@ -21,6 +21,10 @@ def as_paths(paths: Paths) -> tuple[str, ...]:
     return tuple(os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
+def as_path(path: str | os.PathLike[str] | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
 @contextmanager
 def as_files(alignments: Alignments) -> Iterator[tuple[str, ...]]:
     """Alignments in memory become files for a while, named by their content."""

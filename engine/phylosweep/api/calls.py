@@ -1,12 +1,12 @@
 """A call on the user's alignments as a study of one condition, which a store may keep."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from phylosweep.analyses.analysis import Analysis
+from phylosweep.analyses.analysis import Analysis, fit_key, settings_key
 from phylosweep.api.results import DatasetResult, Results
 from phylosweep.keys import content_key
 from phylosweep.sources.files import FileSettings, FileSource
@@ -23,9 +23,6 @@ from phylosweep_store.records import TaskFailure
 if TYPE_CHECKING:
     from phylosweep_store.database import Store
 
-_WORTH_A_CLUSTER = 40
-"""In alignments, each of which counts once and once more for every 50 kB: some ten CPU seconds."""
-
 
 class Step(NamedTuple):
     settings: Any
@@ -34,7 +31,7 @@ class Step(NamedTuple):
 
 
 def analyse(
-    files: FileSettings,
+    files: FileSettings | FileSource,
     steps: Mapping[str, Step],
     *,
     db: Location = None,
@@ -48,50 +45,53 @@ def analyse(
     With `db` the results join `study` there, and only the fits that the store lacks are made.
     A locus that fails is listed in `failures`; if it is the only one, that is an error.
     """
-    source, plan = one_condition(study, files, steps, db)
-    if workers is None and source.bulk / 50_000 + 1 < _WORTH_A_CLUSTER / len(source.files):
-        workers = 1
-    n_tasks = len(source.files) * len(steps)
+    source = files.resolve(Path()) if isinstance(files, FileSettings) else files
     outcomes: dict[tuple[int, str], Outcome] = {}
     with (
         Workers(workers) as pool,
-        call(db, plan, pool.count) as each_call,
-        progress_display(study, n_tasks, progress) as advance,
+        call(source, steps, db, study, pool.count) as this,
+        progress_display(study, len(source.loci) * len(steps), progress) as advance,
     ):
-        for report in pool.run(each_call.work(), n_tasks):
-            each_call.record(report)
-            outcomes |= {(o.task.analysis_id, o.task.dataset): o for o in report.outcomes}
-            advance(len(report.outcomes))
-    return {
-        name: _results([outcomes[number, locus] for locus in source.files], steps[name].analysis)
-        for (_, name), number in each_call.analysis_ids.items()
-    }
-
-
-def one_condition(
-    name: str, files: FileSettings, steps: Mapping[str, Step], db: Location
-) -> tuple[FileSource, Study]:
-    source, definition = files.resolve(Path()), {}
-    analyses = {label: step.analysis for label, step in steps.items()}
-    if db is not None:  # Later calls may bring files of the same name from other folders.
-        source = source.named_from(Path.cwd())
-        seeds = (each.settings["seed"] for each in analyses.values() if "seed" in each.settings)
-        tables = {label: asdict(s) | {"kind": a.kind} for label, (s, a) in steps.items()}
-        definition = Definer(Path(), next(seeds, 1))({}, source, tables)
-    condition = Condition(_label(steps, source), {}, source, analyses, definition=definition)
-    return source, Study(name=name, conditions=(condition,))
+        fitted = this.fitted()
+        for loci, is_asked in ((fitted, False), (this.source.loci.keys() - fitted, bool(workers))):
+            run = pool.run if is_asked else pool.run_thriftily
+            for report in run(this.work(loci), len(loci) * len(steps)):
+                this.record(report, pool.n_used)
+                outcomes |= {(o.task.analysis_id, o.task.dataset): o for o in report.outcomes}
+                advance(len(report.outcomes))
+    results, named = {}, this.source.loci
+    for (_, name), number in this.analysis_ids.items():
+        analysis = steps[name].analysis
+        datasets, failures = _sorted_out([outcomes[number, each] for each in named], analysis)
+        results[name] = Results(datasets, failures, analysis.notes, named, len(fitted))
+    return results
 
 
 @dataclass(frozen=True)
 class Call:
+    source: FileSource
+    """With the names that its loci have in the store, if there is one."""
     study: Study
     analysis_ids: Mapping[tuple[str, str], int]
-    record: Callable[[Report], None] = lambda report: None
+    record: Callable[[Report, int], None] = lambda report, n_workers: None
     store: "Store | None" = None
 
-    def work(self) -> Iterator[Work]:
-        """For every locus, with those of its fits that the store has."""
-        work = pending_work(slots_of(self.study, self.study.conditions, self.analysis_ids, {}), 1)
+    def fitted(self) -> set[str]:
+        """The loci for which the store has the fits of every analysis."""
+        if self.store is None:
+            return set()
+        from phylosweep_store.reads import stored_fit_keys
+
+        settings = [*map(settings_key, self.study.conditions[0].analyses.values())]
+        keys = {r.name: {fit_key(r.key, each) for each in settings} for r in self.source.recipes(1)}
+        stored = stored_fit_keys(self.store, set[str]().union(*keys.values()))
+        return {name for name, own in keys.items() if own <= stored}
+
+    def work(self, loci: Collection[str]) -> Iterator[Work]:
+        """For each of these loci, with those of its fits that the store has."""
+        others = {(name, 1) for name in self.source.loci if name not in loci}
+        done = dict.fromkeys(self.analysis_ids, others)
+        work = pending_work(slots_of(self.study, self.study.conditions, self.analysis_ids, done), 1)
         if self.store is None:
             return work
         from phylosweep.sweep.runner import RunSummary, with_stored_fits
@@ -100,21 +100,41 @@ class Call:
 
 
 @contextmanager
-def call(db: Location, study: Study, n_workers: int) -> Iterator[Call]:
+def call(
+    source: FileSource, steps: Mapping[str, Step], db: Location, name: str, n_workers: int
+) -> Iterator[Call]:
+    label = _label(steps, source)
+    analyses = {its_name: step.analysis for its_name, step in steps.items()}
     if db is None:
-        [condition] = study.conditions
-        yield Call(study, {(condition.label, n): at for at, n in enumerate(condition.analyses)})
+        study = Study(name=name, conditions=(Condition(label, {}, source, analyses),))
+        yield Call(source, study, {(label, each): at for at, each in enumerate(steps)})
         return
+    from phylosweep.api.naming import named_apart
     from phylosweep.sweep.runner import recording, register
     from phylosweep_store.database import open_writer
+    from phylosweep_store.places import PLACES, known_inputs
 
+    definition = _definition(steps, source)
     with open_writer(db) as store:
+        known = known_inputs(store, name)
+        source = replace(source, loci=named_apart(source.loci, known))
+        definition[PLACES] = {n: locus.place for n, locus in source.loci.items()} | known.places
+        condition = Condition(label, {}, source, analyses, definition=definition)
+        study = Study(name=name, conditions=(condition,))
         registration = register(store, study, accumulate=True)
         with recording(store, registration, study, n_workers) as record:
-            yield Call(study, registration.analysis_ids, record, store)
+            yield Call(source, study, registration.analysis_ids, record, store)
 
 
-def _results(outcomes: list[Outcome], analysis: Analysis) -> Results:
+def _definition(steps: Mapping[str, Step], source: FileSource) -> dict[str, Any]:
+    seeds = (each.settings["seed"] for _, each in steps.values() if "seed" in each.settings)
+    tables = {name: asdict(given) | {"kind": each.kind} for name, (given, each) in steps.items()}
+    return Definer(Path(), next(seeds, 1))({}, source, tables)
+
+
+def _sorted_out(
+    outcomes: list[Outcome], analysis: Analysis
+) -> tuple[list[DatasetResult], dict[str, str]]:
     datasets, failures = [], {}
     for outcome in outcomes:
         if isinstance(outcome, TaskFailure):
@@ -128,7 +148,7 @@ def _results(outcomes: list[Outcome], analysis: Analysis) -> Results:
         datasets.append(
             DatasetResult(outcome.task.dataset, outcome.dataset, outcome.fit_set, selections)
         )
-    return Results(datasets, failures, analysis.notes)
+    return datasets, failures
 
 
 def _label(steps: Mapping[str, Step], source: FileSource) -> str:

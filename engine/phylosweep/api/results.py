@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from phylosweep.sources.locus import Locus
 from phylosweep_store import rows
 from phylosweep_store.columns import VIEW_COLUMNS
 from phylosweep_store.records import DatasetRecord, FitSetRecord, SelectionRecord
@@ -43,6 +44,10 @@ class Results:
     failures: Mapping[str, str]
     """Why each alignment that has no result failed, by name."""
     notes: tuple[str, ...]
+    loci: Mapping[str, Locus] = field(default_factory=dict, repr=False)
+    """Where each came from, by name."""
+    n_reused: int = 0
+    """The number of loci whose fits the store already had."""
     ranked_by: str = "bic"
 
     @property

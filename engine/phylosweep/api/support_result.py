@@ -1,5 +1,6 @@
 """What `support` gives back."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,10 +22,10 @@ class SupportResult:
     fit_set: FitSetRecord
     tree: str
     """The consensus, or the tree that was asked for, as Newick with support values."""
-    shortest_trees: tuple[str, ...]
-    """Newick; only for parsimony."""
-    posterior: Posterior | None
-    written: tuple[Path, ...]
+    shortest_trees: tuple[str, ...] = ()
+    """Newick; only for parsimony. This and `posterior` come only with a new run on one locus."""
+    posterior: Posterior | None = None
+    written: tuple[Path, ...] = ()
 
     @property
     def record(self) -> SupportRecord:
@@ -35,9 +36,7 @@ class SupportResult:
     @property
     def splits(self) -> "pd.DataFrame":
         """`clade_support`: every split at 0.01 or more, the best supported first."""
-        import pandas as pd
-
-        return pd.DataFrame(self.rows(), columns=list(VIEW_COLUMNS["clade_support"]))
+        return _frame(self.rows())
 
     @property
     def converged(self) -> bool:
@@ -49,3 +48,40 @@ class SupportResult:
     def __repr__(self) -> str:
         shown = repr(self.splits[["support", "mcse", "taxa"]])
         return "\n".join(filter(None, [shown, self.record.verdict]))
+
+
+@dataclass(frozen=True, eq=False)
+class SupportResults:
+    """Those of several loci."""
+
+    loci: Sequence[SupportResult]
+    failures: Mapping[str, str]
+    """Why each locus that has no result failed, by name."""
+    written: tuple[Path, ...]
+
+    @property
+    def trees(self) -> dict[str, str]:
+        """Each locus's `tree`, by name."""
+        return {each.name: each.tree for each in self.loci}
+
+    @property
+    def splits(self) -> "pd.DataFrame":
+        """`clade_support`, locus by locus."""
+        return _frame(self.rows())
+
+    @property
+    def converged(self) -> bool:
+        return all(each.converged for each in self.loci)
+
+    def rows(self) -> list[rows.Row]:
+        return [row for each in self.loci for row in each.rows()]
+
+    def __repr__(self) -> str:
+        shown = repr(self.splits[["dataset", "support", "mcse", "taxa"]])
+        return "\n".join([shown, *self.failures.values()])
+
+
+def _frame(splits: list[rows.Row]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(splits, columns=list(VIEW_COLUMNS["clade_support"]))

@@ -1,4 +1,4 @@
-"""`support`: a sweep's analysis on one alignment, with its trees and samples as files."""
+"""`support`: a sweep's analysis on the user's alignments, with its trees and samples as files."""
 
 import logging
 import os
@@ -10,28 +10,24 @@ from typing import Literal
 from phylosweep.analyses.analysis import Context, Workbench
 from phylosweep.analyses.support_data import Usable
 from phylosweep.analyses.support_settings import SupportSettings, require_applicable
-from phylosweep.api.arguments import Paths, as_files, as_paths, require_choices
+from phylosweep.api.arguments import Alignments, Paths, as_files, as_path, as_paths, require_choices
 from phylosweep.api.attending import Attended
-from phylosweep.api.calls import Step, call, one_condition
+from phylosweep.api.calls import Step, call
 from phylosweep.api.checkpoints import Checkpoint
-from phylosweep.api.support_result import SupportResult
+from phylosweep.api.support_loci import support_of_loci
+from phylosweep.api.support_result import SupportResult, SupportResults
+from phylosweep.api.support_trees import Drawing
 from phylosweep.formats.samples import trace_lines, tree_lines
 from phylosweep.formats.saving import require_writable, write_lines
 from phylosweep.keys import content_key
-from phylosweep.references import tree_as_written
-from phylosweep.sources.dataset import Dataset
 from phylosweep.sources.files import FileSettings
 from phylosweep.sweep.tasks import Report
 from phylosweep.sweep.tuning import tuned_for_fitting
 from phylosweep.sweep.workers import Workers
-from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.mcmc.posterior import Posterior
 from phylosweep_core.mcmc.runs import N_RUNS
-from phylosweep_core.support.consensus import supported_newick
 from phylosweep_core.trees.newick import newick
-from phylosweep_core.trees.topology import on_taxa
-from phylosweep_core.trees.tree import Tree
 from phylosweep_store.location import Location, locate
 from phylosweep_store.records import TaskResult
 from phylosweep_store.support_records import Method
@@ -42,9 +38,10 @@ log = logging.getLogger("phylosweep")
 
 
 def support(
-    alignment: File | Alignment,
+    alignments: Alignments,
     *,
     method: Method,
+    partitions: File | None = None,
     model: str | None = None,
     branch_prior: str | None = None,
     budget: float | None = None,
@@ -65,7 +62,7 @@ def support(
     study: str = "support",
     workers: int | None = None,
     progress: bool = False,
-) -> SupportResult:
+) -> SupportResult | SupportResults:
     """Support for splits by "mcmc", "jackknife", "bootstrap" or "ml-bootstrap".
 
     A setting that is None takes the method's default, and one that does not apply is an error.
@@ -75,6 +72,9 @@ def support(
 
     An unfinished MCMC is kept in `checkpoint`, by default in the working folder or with "none"
     nowhere, and the same call continues it. One that does not converge logs a warning.
+
+    `alignments` and `partitions` are those of `select`. Several loci give `SupportResults`. Then
+    `output` gets a tree a line, or if it is a folder a file a locus. Runs in `db` are reused.
     """
     settings = SupportSettings(
         method=method,
@@ -93,52 +93,60 @@ def support(
     n_workers = Workers(workers).count
     require_applicable(method, shortest_trees=shortest_trees, trace=trace, checkpoint=checkpoint)
     outputs = _Outputs(*(None if f is None else Path(f) for f in (output, shortest_trees, trace)))
-    with as_files(alignment) as files:
-        source, plan = one_condition(
-            study, FileSettings(files, alphabet), {"support": Step(settings, analysis)}, db
-        )
-        if len(source.files) > 1:
-            raise PhylosweepError(
-                f"That is {len(source.files):,} alignments. Name one, or write a study for many."
-            )
-        [recipe] = source.recipes(1)
+    step, drawing = Step(settings, analysis), Drawing.of(as_path(tree), method)
+    with as_files(alignments) as files:
+        source = FileSettings(files, alphabet, as_path(partitions)).resolve(Path())
+        inputs = {
+            **{locus.path: "the alignment" for locus in source.loci.values()},
+            **dict.fromkeys(map(Path, settings.matrices or ()), "a matrix"),
+            **({Path(partitions): "the partition file"} if partitions else {}),
+            **({Path(tree): "the given tree"} if drawing.written and tree else {}),
+            **(
+                {store: "the store"}
+                if db is not None and isinstance(store := locate(db), Path)
+                else {}
+            ),
+        }
+        if len(source.loci) > 1:
+            _require_one_locus(shortest_trees=shortest_trees, trace=trace, checkpoint=checkpoint)
+            return support_of_loci(
+                source, step, drawing, as_path(output), inputs,
+                db=db, study=study, workers=workers, progress=progress,
+            )  # fmt: skip
+        [recipe], [locus] = source.recipes(1), source.loci.values()
         bench = Workbench(recipe, {})
         dataset = bench.dataset
     data = Usable.of(dataset)
-    given = _given_tree(tree, method, dataset, data.dataset)
+    given = drawing.given(dataset, data.dataset)
     key = content_key(dataset.record.checksum, dataset.record.alphabet, analysis.settings)
-    kept = _checkpoint(checkpoint, recipe.path, key) if method == "mcmc" else None
-    inputs = {
-        recipe.path: "the alignment",
-        **dict.fromkeys(map(Path, settings.matrices or ()), "a matrix"),
-        **({Path(tree): "the given tree"} if given and tree else {}),
-        **(
-            {store: "the store"} if db is not None and isinstance(store := locate(db), Path) else {}
-        ),
-    }
+    kept = _checkpoint(checkpoint, locus.path, key) if method == "mcmc" else None
     named = [kept.path] if kept and checkpoint else []
     require_writable([*outputs.paths, *named], inputs)
     for note in data.notes:
         log.warning("%s", note)
 
-    with call(db, plan, n_workers) as this:
-        [job] = next(this.work()).jobs
-        conduct, started = Attended(workers, kept, progress), time.thread_time()
-        with tuned_for_fitting():
-            estimated = analysis.estimate(bench, data, conduct)
-        cpu_seconds = time.thread_time() - started + conduct.cpu_seconds
+    with call(source, {"support": step}, db, study, n_workers) as this:
+        [work] = this.work(this.source.loci)
+        [job], estimated, cpu_seconds = work.jobs, None, 0.0
         fits = job.fit_keys[0]
-        fit_set = analysis.findings(dataset, estimated, fits, cpu_seconds).fit_set
+        if fits in work.stored and not (shortest_trees or trace):  # The store has neither.
+            _, fit_set = work.stored[fits]
+        else:
+            conduct, started = Attended(workers, kept, progress), time.thread_time()
+            with tuned_for_fitting():
+                estimated = analysis.estimate(bench, data, conduct)
+            cpu_seconds = time.thread_time() - started + conduct.cpu_seconds
+            fit_set = analysis.findings(dataset, estimated, fits, cpu_seconds).fit_set
         result = TaskResult(
             task=job.task, fit_key=fits, selections=(), dataset=dataset.record, fit_set=fit_set
         )
-        this.record(Report([result], cpu_seconds))
+        this.record(Report([result], cpu_seconds), n_workers)
 
     assert fit_set.support
-    drawn = given or (estimated.best_tree if tree else None)
-    text = supported_newick(drawn, estimated.splits) if drawn else fit_set.support.consensus
-    shortest = tuple(map(newick, estimated.shortest.trees)) if estimated.shortest else ()
-    outputs.write(text, shortest, estimated.posterior, stamp=int(key, 16) % 10**10)
+    text = drawing.newick(fit_set.support, given)
+    found, posterior = (estimated.shortest, estimated.posterior) if estimated else (None, None)
+    shortest = tuple(map(newick, found.trees)) if found else ()
+    outputs.write(text, shortest, posterior, stamp=int(key, 16) % 10**10)
     if kept:
         kept.path.unlink(missing_ok=True)
     if not fit_set.support.converged:
@@ -147,8 +155,17 @@ def support(
             "afresh with a larger budget."
         )
     return SupportResult(
-        recipe.name, dataset.record, fit_set, text, shortest, estimated.posterior, outputs.paths
+        job.task.dataset, dataset.record, fit_set, text, shortest, posterior, outputs.paths
     )
+
+
+def _require_one_locus(**files: File | None) -> None:
+    for name, file in files.items():
+        if file not in (None, "none"):
+            raise PhylosweepError(
+                f"{name} is for one locus, and there are several. Name one. With a store, a run on "
+                "many keeps each locus as it finishes."
+            )
 
 
 @dataclass(frozen=True)
@@ -185,20 +202,6 @@ class _Outputs:
             assert posterior
             write_lines(parameters, trace_lines(posterior, run, stamp))
             write_lines(trees, tree_lines(posterior, run, stamp))
-
-
-def _given_tree(tree: File | None, method: Method, whole: Dataset, usable: Dataset) -> Tree | None:
-    """Rooted as it was written, with its taxa spelled as in the alignment.
-
-    It may lack the sequences that are not usable, as our own trees do.
-    """
-    if tree == "best" and method == "mcmc":
-        raise PhylosweepError("The MCMC has no best tree. Give a file, or take the consensus.")
-    if tree is None or tree == "best":
-        return None
-    source, written = tree_as_written(os.fspath(tree), Path(), ["best"])
-    dataset = usable if written.n_taxa == usable.alignment.n_taxa else whole
-    return on_taxa(written, dataset.alignment.taxa, source, dataset.label)
 
 
 def _checkpoint(place: File | None, alignment: Path, key: str) -> Checkpoint | None:

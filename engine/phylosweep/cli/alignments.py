@@ -3,7 +3,6 @@
 import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
 from typer import Option
 
 import phylosweep
@@ -11,11 +10,13 @@ from phylosweep.cli.data_options import (
     Alignments,
     Alphabet,
     Frequencies,
+    Loci,
     Matrices,
     Seed,
     StoreIn,
     StudyName,
 )
+from phylosweep.cli.failures import exit_on_failures
 from phylosweep.cli.options import Format, Formatted, Workers
 from phylosweep.cli.output import print_rows, say
 
@@ -33,6 +34,7 @@ _VIEWS = {
 
 def select(
     alignments: Alignments,
+    partitions: Loci = None,
     tree: Annotated[
         str,
         Option(
@@ -73,8 +75,14 @@ def select(
         bool, Option("--hlrt-dynamic", help="Let the likelihoods order the tests.")
     ] = False,
     top: Annotated[
-        int, Option(min=0, metavar="N", help="Models in the table, besides any chosen; 0 for all.")
-    ] = 10,
+        int | None,
+        Option(
+            min=0,
+            metavar="N",
+            help="Models in each locus's table, besides any chosen; 0 for all."
+            "  [default: 10, or for several loci one line each]",
+        ),
+    ] = None,
     rows: Annotated[
         Literal["fits", "selections", "hlrt", "averages"],
         Option(help="Print the fits, each criterion's choice, the hLRT's steps, or averages."),
@@ -88,6 +96,7 @@ def select(
     """Rank substitution models, and show each criterion's choice."""
     results = phylosweep.select(
         alignments,
+        partitions=partitions,
         tree=tree,
         models=models,
         frequencies=frequencies,
@@ -99,6 +108,7 @@ def select(
         hlrt_order=[name.strip() for name in hlrt_order.split(",")],
         hlrt_direction=hlrt_direction,
         hlrt_dynamic=hlrt_dynamic,
+        every_tree=db is not None or (format != "table" and rows == "fits"),
         seed=seed,
         db=db,
         study=study,
@@ -212,9 +222,6 @@ def finish(results: "Results") -> None:
     for each in results.datasets:
         if unconverged := [fit.model for fit in each.fit_set.fits if not fit.converged]:
             say(f"{each.name}: these fits did not converge: {', '.join(unconverged)}.")
-    if results.failures:
-        total = len(results.failures) + len(results.datasets)
-        say(f"{len(results.failures)} of {total} alignments failed:")
-        for reason in results.failures.values():
-            say(f"  {reason}")
-        raise typer.Exit(1)
+    if results.n_reused:
+        say(f"The store already had the fits of {results.n_reused} of {len(results.loci)} loci.")
+    exit_on_failures(results.failures, len(results.datasets))

@@ -3,22 +3,30 @@
 from typing import Annotated, Literal
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import phylosweep
-from phylosweep.cli.data_options import Alphabet, Matrices, StoreIn, StudyName
+from phylosweep.cli.data_options import (
+    Alignments,
+    Alphabet,
+    Loci,
+    Matrices,
+    Seed,
+    StoreIn,
+    StudyName,
+)
+from phylosweep.cli.failures import exit_on_failures
 from phylosweep.cli.options import Formatted, Workers
 from phylosweep.cli.output import say
 
 
 def support(
-    alignment: Annotated[
-        str, Argument(metavar="ALIGNMENT", help="A FASTA, PHYLIP, PAML, NEXUS or Clustal file.")
-    ],
+    alignments: Alignments,
     method: Annotated[
         Literal["mcmc", "jackknife", "bootstrap", "ml-bootstrap"],
         Option(help="Posterior probabilities, parsimony's jackknife or bootstrap, or ML's."),
     ],
+    partitions: Loci = None,
     model: Annotated[
         str | None,
         Option(metavar="M", help="For mcmc and ml-bootstrap.  [default: GTR+G4 or LG+G4]"),
@@ -65,7 +73,12 @@ def support(
     ] = None,
     output: Annotated[
         str | None,
-        Option("--output", "-o", metavar="FILE", help="Write that tree here, and do not print it."),
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write that tree here. Several loci get a line each, or in a FOLDER/ a file each.",
+        ),
     ] = None,
     shortest_trees: Annotated[
         str | None, Option(metavar="FILE", help="For parsimony: write the shortest trees.")
@@ -87,13 +100,14 @@ def support(
     format: Formatted = "table",
     db: StoreIn = None,
     study: StudyName = "support",
-    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = 1,
+    seed: Seed = 1,
     workers: Workers = None,
 ) -> None:
     """Estimate clade support, and put it on a tree."""
     try:
         result = phylosweep.support(
-            alignment,
+            alignments,
+            partitions=partitions,
             method=method,
             model=model,
             branch_prior=branch_prior,
@@ -119,6 +133,11 @@ def support(
     except KeyboardInterrupt:
         say("Stopped.")
         raise typer.Exit(130) from None
-    from phylosweep.cli.support_report import print_support
+    from phylosweep.api.support_result import SupportResult
+    from phylosweep.cli.support_report import print_support, print_support_of_loci
 
-    print_support(result, format, shows_tree=output is None)
+    if isinstance(result, SupportResult):
+        print_support(result, format, shows_tree=output is None)
+    else:
+        print_support_of_loci(result, format)
+        exit_on_failures(result.failures, len(result.loci))

@@ -4,15 +4,18 @@ import json
 from collections.abc import Iterator, Sequence
 
 from phylosweep.analyses.support_methods import MAX_SHORTEST
-from phylosweep.api.support_result import SupportResult
+from phylosweep.api.support_result import SupportResult, SupportResults
 from phylosweep.cli.options import Format
 from phylosweep.cli.output import print_rows, print_table, say, show
 from phylosweep.cli.reports import heading
+from phylosweep_core.errors import quoted_list
 from phylosweep_core.support.consensus import MAJORITY
 from phylosweep_store.columns import VIEW_COLUMNS
+from phylosweep_store.rows import Row
 from phylosweep_store.support_records import CladeRecord, SupportRecord
 
 _LEAST_SHOWN = 0.1
+_STRONG = 0.95
 _WIDTH = 68
 _METHODS = {
     "mcmc": "Bayesian MCMC under {model}, {n:,} sampled trees",
@@ -29,16 +32,75 @@ def print_support(result: SupportResult, format: Format, shows_tree: bool) -> No
         _print_splits(result.record)
         show()
     else:
-        rows = result.rows()
-        if format == "json":
-            rows = [row | {"taxa": json.loads(row["taxa"])} for row in rows]
-        print_rows(VIEW_COLUMNS["clade_support"], [[*row.values()] for row in rows], format)
+        _print_view(result.rows(), format)
     tell = show if format == "table" else say
     facts = _facts(result.record, result.fit_set.settings.get("branch_prior"))
     for name, value in [*[("tree", result.tree)] * shows_tree, *facts]:
         tell(f"{name:<16}{value}")
     if result.written:
         say(f"Wrote {', '.join(map(str, result.written))}.")
+
+
+def print_support_of_loci(results: SupportResults, format: Format) -> None:
+    if format != "table":
+        _print_view(results.rows(), format)
+    elif results.loci:
+        _print_loci(results.loci)
+    if partial := [x.name for x in results.loci if len(x.record.taxa) < x.dataset.n_taxa]:
+        say(f"Sequences of gaps alone are left out of {quoted_list(partial)}.")
+    if unconverged := [each.name for each in results.loci if not each.converged]:
+        say(
+            f"The MCMC did not converge on {len(unconverged)} loci, so do not rely on their "
+            f"values: {quoted_list(unconverged)}. Run them with a larger budget."
+        )
+    if results.written:
+        place = results.written[0].parent if len(results.written) > 1 else results.written[0]
+        say(f"Wrote {len(results.loci)} tree(s) to {place}.")
+    elif results.loci:
+        say("-o FILE writes each locus's tree on a line, and -o FOLDER/ in a file of its own.")
+
+
+def _print_loci(loci: Sequence[SupportResult]) -> None:
+    columns = [
+        "locus",
+        "taxa",
+        "sites",
+        "possible splits",
+        "over 0.5",
+        f"{_STRONG} or more",
+        "samples",
+    ]
+    counts = [
+        (
+            len(each.record.taxa) - 3,
+            sum(clade.support > MAJORITY for clade in each.record.clades),
+            sum(clade.support >= _STRONG for clade in each.record.clades),
+        )
+        for each in loci
+    ]
+    table = [
+        [
+            x.name,
+            len(x.record.taxa),
+            x.dataset.n_sites,
+            *own,
+            x.record.n_samples,
+            "did not converge" * (not x.converged),
+        ]
+        for x, own in zip(loci, counts, strict=True)
+    ]
+    print_table([*columns, ""], table)
+    possible, majority, strong = map(sum, zip(*counts, strict=True))
+    show(
+        f"\nBy {loci[0].record.method}, of {possible:,} possible splits in {len(loci):,} loci, "
+        f"{majority:,} have over half the support and {strong:,} have {_STRONG} or more."
+    )
+
+
+def _print_view(rows: list[Row], format: Format) -> None:
+    if format == "json":
+        rows = [row | {"taxa": json.loads(row["taxa"])} for row in rows]
+    print_rows(VIEW_COLUMNS["clade_support"], [[*row.values()] for row in rows], format)
 
 
 def _facts(record: SupportRecord, prior: str | None) -> Iterator[tuple[str, str]]:

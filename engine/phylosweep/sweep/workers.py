@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 MAX_WORKERS = 1024
 WAIT_MINUTES = 10.0
+WORTH_A_CLUSTER = 10.0
+"""CPU seconds. Starting one takes a few."""
+_LEAST_TRIAL = 1.0
+"""CPU seconds. The first task pays for imports, and would alone overstate the rest."""
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -66,6 +70,16 @@ class Workers(ExitStack):
         self._start(min(self.count, len(first)))
         self._census = self._census or Census(self._client, self.wait_minutes, self._tend)
         yield from Dispatcher(self._client, self._census, work, n_tasks, terms or Terms()).reports()
+
+    def run_thriftily(self, work: Iterator[Work], n_tasks: int) -> Iterator[Report]:
+        """As `run`, but in this process until what is left proves to be worth a cluster."""
+        n_done, seconds = 0, 0.0
+        for each in work:
+            yield (report := run_here(each))
+            n_done, seconds = n_done + report.n_tasks, seconds + report.cpu_seconds
+            left = seconds / n_done * (n_tasks - n_done)
+            if self.count > 1 and seconds > _LEAST_TRIAL and left > WORTH_A_CLUSTER:
+                yield from self.run(work, n_tasks - n_done)
 
     def map(self, function: Callable[[A], B], items: Sequence[A]) -> Iterator[B]:
         """The results of work shared among the workers, in the order in which they are ready."""
