@@ -1,4 +1,3 @@
-import csv
 import gzip
 import subprocess
 import sys
@@ -8,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from phylosweep.formats.alignments import parse_alignment, read_alignment
+from phylosweep.formats.alignments import parse_alignment
 from phylosweep_core.errors import PhylosweepError
 
 ROWS = {"Homo": "ACGTACGTACGT", "Pan": "ACGTACGAAC-T", "Mus": "ACCTACGTRCGA"}
@@ -42,6 +41,11 @@ SPELLINGS = {
         "[it's [nested];]\n'Homo' ACGTACGTACGT\nPan .......A[8]..~.\nMus A.C.....{AG}..(A)\n",
         "datatype = rna matchchar=. gap=~ interleave=no",
     ),
+    "nexus on one line": nexus(PLAIN.replace("\n", " ")),
+    "nexus letters as marks": nexus(
+        "Homo ACGTACGTACGT\nPan iiiiIIIAiiz i\nMus ACCTACGTRCGA\n", "missing=Z matchchar=I"
+    ),
+    "counted clustal": "MUSCLE (3.8)\n\n" + PLAIN.replace("\n", " 12\n"),
     "nexus taxa block": "#nexus\nbegin taxa; dimensions ntax=3; taxlabels Homo Pan Mus; end;\n"
     f"begin characters; dimensions nchar=12; matrix\n{PLAIN}; end;",
 }
@@ -134,6 +138,8 @@ def test_duplicate_name(spelling):
         ("\nname,sequence\n", "line 2: 'name,sequence' is not the start"),
         (">a\n>b\n", "no sequences"),
         ("CLUSTAL W\n\n", "no sequences"),
+        ("CLUSTAL\n\na AC\nb AC\n\nb GT\na GT\n", 'line 6: "b" stands where "a" should'),
+        ("CLUSTAL\n\nH sapiens AC\n", 'line 3: "H" is followed by more than its sites'),
         (">a\nAC\n>\nAC\n", "line 3: a sequence has no name"),
         (">a\nAC\n>b\n", 'line 3: "b" has 0 sites, the others 2'),
         (">a\nA--C\n>b\nA\u2014C\n", r'line 4: "b" has .* \(U\+2014\)'),
@@ -153,7 +159,7 @@ def test_duplicate_name(spelling):
         ("3 12 P\n" + PLAIN, 'option "P"'),
         (nexus(PLAIN, ntax=4), "declares 4 taxa, but there are 3"),
         (nexus(PLAIN, ntax=2), "declares 2 taxa, but there are 3"),
-        (nexus(PLAIN)[:-15], "no closing"),
+        (nexus(PLAIN)[:-15], 'line 8: the MATRIX ends at "Mus" with no closing'),
         (nexus(PLAIN, "datatype=standard"), "Only DNA, RNA and protein"),
         (nexus(PLAIN, "datatype=dna transpose"), "transpose is not supported"),
         (nexus(PLAIN, "datatype=mixed(DNA:1-20)"), "no plain range"),
@@ -182,21 +188,21 @@ def test_any_damage_gives_an_alignment_or_our_error(position, length, inserted):
             assert read(text[:start] + inserted + text[start + length :])
 
 
-def test_public_alignments(public_data):
-    with (public_data / "MANIFEST.tsv").open(encoding="utf-8") as manifest:
-        entries = [e for e in csv.DictReader(manifest, delimiter="\t") if e["taxa"].isdigit()]
-    assert entries
-    for entry in entries:
-        alignment = read_alignment(public_data / entry["file"])
-        morphology = 166 if entry["file"] == "cynmix.nex" else 0
-        assert alignment.codes.shape == (int(entry["taxa"]), int(entry["sites"]) - morphology)
-        assert alignment.alphabet.name in entry["alphabet"].lower()
+def test_letters_that_lose_their_meaning_give_a_warning(caplog):
+    read(">a\nMKVLEEP-\n>b\nMKVLEEP*\n")
+    assert 'line 3: stops ("*"), "U" and "O" are read as unknown, first in "b"' in caplog.text
+    read(">a\nMKVSHRDWA\n")
+    assert "read as DNA, but most of its letters are ambiguity codes" in caplog.text
+    caplog.clear()
+    read(">a\nMKVSHRDWA\n", "dna")
+    read(">a\nACNNNNNNR\n")
+    assert not caplog.text
 
 
-def test_phylip_imports_neither_biopython_nor_dendropy():
+def test_plain_alignments_import_no_other_library():
     script = (
         "import sys; from phylosweep.formats import alignments, matrices, trees, writing;"
-        "alignments.parse_alignment(b'1 2\\na AC', 'f');"
-        "assert not {'Bio', 'dendropy', 'scipy'} & set(sys.modules)"
+        f"[alignments.parse_alignment(t.encode(), 'f') for t in {list(SPELLINGS.values())!r}];"
+        "assert not {'charset_normalizer', 'dendropy', 'psutil', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

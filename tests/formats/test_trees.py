@@ -85,8 +85,8 @@ def test_deep_ladders():
     [
         ("", "no tree"),
         (">a\nACGT\n", "no tree"),
-        ("(a,b,a);", 'more than one tip is named "a"'),
-        (NEXUS.replace("3:4", "1:4"), 'more than one tip is named "a_1"'),
+        ("(a,b,\na,\nc);", 'line 2: more than one tip is named "a"'),
+        (NEXUS.replace("3:4", "1:4"), 'line 5: more than one tip is named "a_1"'),
         ("(a,,b);", "tip 2 has no name"),
         ("(a,b,);", "line 1: a tip has no name"),
         ("(a);", "only tip"),

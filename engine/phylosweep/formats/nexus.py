@@ -74,18 +74,18 @@ def nexus_contents(document: Document, alphabet: str | None) -> Contents:
 
 
 def _rows(block: _Block, symbols: Alphabet, document: Document) -> list[Row]:
-    pieces = matrix_lines(block.matrix, block.line, symbols)
+    lines = matrix_lines(block.matrix, block.line, symbols)
     if block.interleaved:
-        check_names(pieces[: block.n_taxa] if len(pieces) % block.n_taxa == 0 else [], document)
-        rows = joined_by_name(pieces)
-    elif len(pieces) < block.n_taxa and (
-        shared := rows_sharing_lines(block.matrix, block.line, block.n_sites, symbols)
-    ):
-        rows = shared
+        check_names(lines[: block.n_taxa] if len(lines) % block.n_taxa == 0 else [], document)
+        rows = joined_by_name(lines)
+    elif len(lines) == block.n_taxa:
+        rows = lines
+    elif len(lines) < block.n_taxa and any(len(e.sequence) > 2 * block.n_sites for e in lines):
+        rows = rows_sharing_lines(block.matrix, block.line, block.n_sites, symbols)
     else:
-        rows = pieces if len(pieces) == block.n_taxa else unwrapped(pieces, block.n_sites, symbols)
+        rows = unwrapped(lines, block.n_sites, symbols)
     if not block.is_closed:
-        place = f' at "{(pieces if block.interleaved else rows)[-1].name}"' if rows else ""
+        place = f' at "{(lines if block.interleaved else rows)[-1].name}"' if rows else ""
         raise document.error(
             block.line + block.matrix.rstrip().count("\n"),
             f'the MATRIX ends{place} with no closing ";". Is the file complete?',

@@ -36,7 +36,7 @@ def unwrapped(lines: list[Row], n_sites: int, alphabet: Alphabet) -> list[Row]:
 
 
 def rows_sharing_lines(matrix: str, line: int, n_sites: int, alphabet: Alphabet) -> list[Row]:
-    """Rows that end only by reaching their size. There are none if that does not come out even."""
+    """Rows that end only by reaching their size. The first that does not is the last."""
     rows, position = [], 0
     words = _WORD.finditer(matrix)
     for name in words:
@@ -44,9 +44,9 @@ def rows_sharing_lines(matrix: str, line: int, n_sites: int, alphabet: Alphabet)
         position, sequence = name.start(), ""
         while len(sequence) < n_sites and (word := next(words, None)):
             sequence += _sites(word[0], alphabet)
-        if len(sequence) != n_sites:
-            return []
         rows.append(Row(_name(name), sequence, line))
+        if len(sequence) != n_sites:
+            break
     return rows
 
 

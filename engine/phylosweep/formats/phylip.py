@@ -113,12 +113,20 @@ def _sequential(body: _Body, naming: _Naming) -> _Reading:
         name = naming(body.lines[start])
         target = body.offsets[start] + len(packed(name)) + body.n_sites
         end = min(bisect_left(body.offsets, target), len(body.lines))
-        # A short row must not swallow the next one, or the message would give a false length.
-        if end > start + 1 and target - body.offsets[end - 1] < body.offsets[end] - target:
-            end -= 1
+        if body.offsets[end] != target:
+            end = _end_of_damaged_row(body, start, end, target)
         rows.append(body.row(name, start, body.packed[start:end]))
         start = end
     return _Reading(tuple(rows), start)
+
+
+def _end_of_damaged_row(body: _Body, start: int, end: int, target: int) -> int:
+    """A short row must not swallow the next one, or the message would give a false length."""
+    for line in range(start + 1, end):
+        if not _RESIDUES.fullmatch(body.packed[line]):
+            return line
+    is_nearer = end > start + 1 and target - body.offsets[end - 1] < body.offsets[end] - target
+    return end - is_nearer
 
 
 def _interleaved(body: _Body, naming: _Naming) -> _Reading:

@@ -61,6 +61,8 @@ def _dendropy_trees(document: Document) -> list[Any]:
     # What is left has no punctuation but the tree's own.
     bare = QUOTED.sub("name", without_comments(document.text)).rstrip()
     _check_punctuation(bare, document, is_nexus)
+    # Without a list of the taxa, a tip called 1 is a name and not the first taxon.
+    has_numbers = is_nexus and re.search(r"(?i);\s*(translate|taxlabels)\s", bare)
     ending = "" if is_nexus or bare.endswith(";") else ";"
     try:
         with _room_to_recurse():
@@ -72,8 +74,7 @@ def _dendropy_trees(document: Document) -> list[Any]:
                     case_sensitive_taxon_labels=True,
                     preserve_underscores=True,
                     extract_comment_metadata=False,
-                    # Only NEXUS needs taxa, for its TRANSLATE table.
-                    suppress_leaf_node_taxa=not is_nexus,
+                    suppress_leaf_node_taxa=not has_numbers,
                 )
             )
     except DataParseError as error:

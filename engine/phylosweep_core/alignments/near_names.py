@@ -8,8 +8,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
-from os.path import commonprefix
+from itertools import combinations, takewhile
 from typing import Literal, NamedTuple
 
 _MIN_WORD, _MIN_LETTERS = 4, 6
@@ -78,7 +77,7 @@ def _deletions(words: list[str]) -> Iterator[str]:
 def _difference(name: str, other: str, plain: str, other_plain: str) -> Difference | None:
     if plain == other_plain:
         return "case" if name.casefold() == other.casefold() else "punctuation"
-    shared = len(commonprefix([plain, other_plain]))
+    shared = sum(takewhile(bool, map(str.__eq__, plain, other_plain)))
     a, b = plain[shared:], other_plain[shared:]
     is_swap = a[:2] == b[1::-1] and a[2:] == b[2:]
     return "spelling" if is_swap or a[1:] in (b, b[1:]) or a == b[1:] else None
