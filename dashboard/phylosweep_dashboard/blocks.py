@@ -68,6 +68,8 @@ class Table:
     sql: tuple[str, ...] = ()
     wrapped: Sequence[str] = ()
     """Columns of long text."""
+    shaded: Mapping[str, Sequence[bool]] = field(default_factory=dict)
+    """The cells that a page draws attention to, by column."""
 
 
 Block = Heading | Note | Text | Choice | Figure | Table

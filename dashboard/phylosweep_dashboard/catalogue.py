@@ -106,6 +106,7 @@ STUDIES = Page(
     ("select", "compare", "fit", "adequacy", "support"),
     "luo2010",
     (
+        Section("Loci", loci.overview, "loci", reported=False),
         Section("Findings", findings.blocks),
         Section("Design", studies.design),
         Section("Data", materials.data),

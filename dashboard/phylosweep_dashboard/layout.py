@@ -18,6 +18,7 @@ from phylosweep_dashboard.reading import hold
 _DATASET_PAGE = Path(__file__).with_name("pages") / "dataset.py"
 _TABLE_WIDTH = 960
 _MOST_LINES = 6
+_SHADE = "background-color: rgba(230, 159, 0, 0.22)"
 
 # Checking charts against Vega-Lite's schema takes longer than all else, so only the tests do it.
 disable_debug_mode()
@@ -126,7 +127,7 @@ def _table(table: Table, part: Part | None) -> None:
     formats |= {name: st.column_config.TextColumn(width=x) for name, x in widths.items()}
     options: dict[str, Any] = {"on_select": "rerun", "selection_mode": "single-cell"}
     event = st.dataframe(
-        table.rows,
+        _styled(table),
         hide_index=True,
         key=f"table_{table.name}",
         placeholder="",
@@ -139,12 +140,22 @@ def _table(table: Table, part: Part | None) -> None:
             _open_dataset(part, table.dataset_ids[row])
 
 
+def _styled(table: Table) -> Any:
+    """Streamlit refuses to style more cells than pandas would."""
+    if not table.shaded or table.rows.size > pd.options.styler.render.max_elements:
+        return table.rows
+    return table.rows.style.apply(
+        lambda cells: [_SHADE * each for each in table.shaded[str(cells.name)]],
+        subset=list(table.shaded),
+    )
+
+
 def _sizes(table: Table) -> tuple[dict[str, int], int | None]:
     """The widths of the columns of long text, and the height of a row if any must wrap."""
 
     def width(name: str) -> int:
         texts = [name, *(x for x in table.rows[name] if isinstance(x, str))]
-        return round(6.5 * max(map(len, texts))) + 20
+        return round(max(6.5 * len(x) + 2 * sum(map(str.isupper, x)) for x in texts)) + 20
 
     # Streamlit sizes a column for its typical cell, which cuts off one long name among short ones.
     first = table.rows.columns[0]

@@ -5,6 +5,7 @@ import streamlit as st
 from phylosweep_dashboard import advice
 from phylosweep_dashboard.part import Part
 from phylosweep_dashboard.reading import read
+from phylosweep_store.queries import outline
 from phylosweep_store.queries.progress import task_counts
 
 _SECONDS = 10
@@ -25,7 +26,8 @@ def show(part: Part, live: bool) -> bool:
     if part.filters and not counts["planned"]:
         st.info("No condition has all of these levels. Remove a filter.")
         return False
-    if live:
+    # The table of loci should have the first screen, once there is nothing to watch.
+    if live and (counts["pending"] or "loci" not in outline.traits(part.store, part.study)):
         st.fragment(_in_full, run_every=_SECONDS if counts["pending"] else None)(part, [counts])
     else:
         line = "{done:,} tasks done, {failed:,} failed, {pending:,} pending, {unconverged:,} "

@@ -7,7 +7,7 @@ from phylosweep_store.queries.frames import frame
 from phylosweep_store.queries.scope import Filters, scope
 
 _COLUMNS = """analysis, condition, dataset_id, dataset, replicate, n_taxa, n_sites, true_model,
-    criterion, status, selected_model, converged"""
+    criterion, status, selected_model, weight, converged"""
 # Other analyses may have scored the same fits by other criteria.
 _OURS = """fit_set_id = t.fit_set_id
     AND criterion_key IN (SELECT criterion_key FROM criteria WHERE analysis_id = t.analysis_id)"""

@@ -62,7 +62,7 @@ def traits(store: Store, study: str, analysis: str | None = None) -> set[str]:
 
     "files" and "simulated" are sources of data, and "true model" means that choices are judged.
     "fits" is either of `fit` and `compare`. "heuristic" and "disagreement" are true of any
-    analysis of the study.
+    analysis of the study. "loci" is `select` on files.
     """
     query = """
         SELECT DISTINCT a.name, a.kind, a.heuristic IS NOT NULL AS heuristic,
@@ -81,6 +81,7 @@ def traits(store: Store, study: str, analysis: str | None = None) -> set[str]:
         "heuristic": rows["heuristic"] == 1,
         "disagreement": rows["kind"] == "disagreement",
         "files": own["files"] == 1,
+        "loci": (own["files"] == 1) & (own["kind"] == "select"),
         "simulated": own["files"] == 0,
         "true model": (own["known"] == 1) & (own["kind"] == "select"),
         "fits": own["kind"].isin(["fit", "compare"]),
