@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from phylosweep.analyses.analysis import Analysis, Workbench
+from phylosweep.analyses.fittable import require_fittable
 from phylosweep.analyses.requests import Request, Selected
 from phylosweep.analyses.support_data import Usable
 from phylosweep.analyses.topology import Topology
@@ -119,6 +120,7 @@ class Bayesian:
     def estimate(self, bench: Workbench, data: Usable, key: str, conduct: Conduct) -> Estimated:
         model = self.choice.model(bench)
         rng = random_stream(key, model.name, str(self.prior))
+        require_fittable(data.dataset, n_moving=model.n_categories)
         sampling = Sampling(data.dataset.patterns, model, self.prior, self.stopping, rng)
         conduct.sample(sampling)
         posterior = sampling.posterior()

@@ -56,7 +56,7 @@ class Topology:
 
     def fixed_tree(self, dataset: Dataset) -> Tree:
         """The tree to fit on. Before a search, that is BioNJ's."""
-        require_fittable(dataset)
+        require_fittable(dataset, n_moving=4 * self.is_searched)
         warn_once(dataset)
         taxa = dataset.alignment.taxa
         tree = dataset.true_tree if self.choice == "true" else self.choice
