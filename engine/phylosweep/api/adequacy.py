@@ -8,7 +8,7 @@ from phylosweep.analyses.adequacy_settings import AdequacySettings
 from phylosweep.analyses.analysis import Context
 from phylosweep.analyses.select_settings import SelectSettings
 from phylosweep.api.adequacy_result import AdequacyResults
-from phylosweep.api.arguments import Alignments, Paths, as_files, as_paths, require_choices
+from phylosweep.api.arguments import Alignments, Paths, as_files, as_path, as_paths, require_choices
 from phylosweep.api.calls import Step, analyse
 from phylosweep.sources.files import FileSettings
 from phylosweep_core.errors import PhylosweepError
@@ -52,6 +52,6 @@ def adequacy(
     context = Context(seed=seed, alphabet=alphabet, earlier=earlier)
     steps["adequacy"] = Step(testing, testing.resolve(context))
     with as_files(alignments) as files:
-        loci = FileSettings(files, alphabet, None if partitions is None else os.fspath(partitions))
+        loci = FileSettings(files, alphabet, as_path(partitions))
         found = analyse(loci, steps, db=db, study=study, workers=workers, progress=progress)
     return AdequacyResults(found["adequacy"].datasets, found["adequacy"].failures)

@@ -2,12 +2,11 @@
 
 import textwrap
 
-import typer
-
 from phylosweep.api.adequacy_result import AdequacyResults
 from phylosweep.api.results import DatasetResult
+from phylosweep.cli.failures import exit_on_failures
 from phylosweep.cli.options import Format
-from phylosweep.cli.output import print_rows, print_table, say, show
+from phylosweep.cli.output import print_rows, print_table, show
 from phylosweep.cli.reports import heading
 from phylosweep_store.adequacy_records import LEVEL, STATISTICS, verdict
 from phylosweep_store.columns import VIEW_COLUMNS
@@ -20,14 +19,7 @@ def print_adequacy(results: AdequacyResults, format: Format) -> None:
         _print_locus(results.datasets[0])
     elif results.datasets:
         _print_loci(results)
-    if results.failures:
-        total = len(results.failures) + len(results.datasets)
-        say(
-            "\n  ".join(
-                [f"{len(results.failures)} of {total} loci failed:", *results.failures.values()]
-            )
-        )
-        raise typer.Exit(1)
+    exit_on_failures(results.failures, len(results.datasets))
 
 
 def _print_locus(locus: DatasetResult) -> None:
