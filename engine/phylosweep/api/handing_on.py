@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -105,8 +105,9 @@ def models(
     with filling(folder) as save:
         for name, text in made.files.items():
             save(name, text.encode())
-    apart = (f"{obstacle} Each locus has its own analysis.",) if by_default and obstacle else ()
-    return WrittenModels(**vars(made) | {"notes": apart + made.notes, "folder": folder})
+    if by_default and obstacle:
+        made = replace(made, notes=(f"{obstacle} Each locus has its own analysis.", *made.notes))
+    return WrittenModels(**vars(made), folder=folder)
 
 
 def _against_partitioning(program: str, fixed: bool) -> str | None:

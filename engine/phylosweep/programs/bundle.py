@@ -4,12 +4,15 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from phylosweep.formats.trees import parse_tree
 from phylosweep.programs import iqtree, mrbayes, phyml, raxml_ng
 from phylosweep.programs.choices import Choice
 from phylosweep.programs.data_files import MATRIX, lines
 from phylosweep.programs.names import locus_names, taxon_names
 from phylosweep.programs.program import Job, Locus, Program, Spelling
+from phylosweep_core.alignments.alphabet import PROTEIN
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.trees.topology import pruned
 from phylosweep_store.spreadsheets import csv_lines
@@ -53,7 +56,8 @@ def bundle(
     loci = [_locus(program, choice, names[choice.name], taxa, fixed) for choice in choices]
     groups = [loci] if together else [[locus] for locus in loci]
     commands = [f"# Left out. {_one_line(reason)}" for reason in failures.values()]
-    files, command_of = {}, {}
+    files: dict[str, str] = {}
+    command_of = {}
     for group in groups:
         job = _job(program, group)
         files |= job.files
@@ -106,6 +110,15 @@ def _locus(
 ) -> Locus:
     alignment, tree = choice.alignment, None
     spelling = program.spell(choice.fitted if fixed else choice.model, f"{name}.paml", fixed)
+    codes, alphabet = alignment.codes, alignment.alphabet
+    if alphabet == PROTEIN and not program.reads_ambiguous_amino_acids:
+        ambiguous = (codes >= alphabet.n_states) & (codes != alphabet.missing)
+        if ambiguous.any():
+            codes = np.where(ambiguous, alphabet.missing, codes)
+            unknown = (
+                f"{program.title} lacks B, Z and J, so they are gaps: {ambiguous.sum()} in all."
+            )
+            spelling = replace(spelling, substitutions=(*spelling.substitutions, unknown))
     summary = f"{choice.name}: {choice.model}, chosen by {choice.criterion}"
     if fixed:
         tree = parse_tree(choice.tree, choice.name)
@@ -113,7 +126,7 @@ def _locus(
         tree = replace(tree, taxa=tuple(taxa[taxon] for taxon in tree.taxa))
         summary += f", with log-likelihood {choice.log_likelihood:.4f}"
     comments = [summary, *choice.notes, *(f"Substitution: {x}" for x in spelling.substitutions)]
-    renamed = replace(alignment, taxa=tuple(taxa[taxon] for taxon in alignment.taxa))
+    renamed = replace(alignment, taxa=tuple(taxa[taxon] for taxon in alignment.taxa), codes=codes)
     return Locus(name, renamed, spelling, tuple(map(_one_line, comments)), tree)
 
 

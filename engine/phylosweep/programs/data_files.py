@@ -4,15 +4,23 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
 from phylosweep.programs.program import Locus
+from phylosweep_core.alignments.alphabet import PROTEIN
 from phylosweep_core.trees.newick import newick
 
 MATRIX = "concatenated"
 """The name of the files of a partitioned analysis."""
 
 
-def sequences(loci: Sequence[Locus]) -> dict[str, str]:
-    """The loci end to end, by taxon, with gaps where a locus lacks the taxon."""
-    parts = [dict(zip(x.alignment.taxa, x.alignment.sequences(), strict=True)) for x in loci]
+def sequences(loci: Sequence[Locus], amino_acids: Mapping[int, str]) -> dict[str, str]:
+    """The loci end to end, by taxon, with gaps where a locus lacks the taxon.
+
+    `amino_acids` is a table for `str.translate`.
+    """
+    parts = []
+    for alignment in (locus.alignment for locus in loci):
+        table = amino_acids if alignment.alphabet == PROTEIN else {}
+        texts = (text.translate(table) for text in alignment.sequences())
+        parts.append(dict(zip(alignment.taxa, texts, strict=True)))
     gaps = ["-" * locus.alignment.n_sites for locus in loci]
     return {
         taxon: "".join(part.get(taxon, gap) for part, gap in zip(parts, gaps, strict=True))
@@ -36,7 +44,7 @@ def rows(by_taxon: Mapping[str, str]) -> list[str]:
 
 def phylip(loci: Sequence[Locus]) -> str:
     """Relaxed and sequential. The loci may differ in alphabet, as an `Alignment`'s sites cannot."""
-    body = rows(sequences(loci))
+    body = rows(sequences(loci, {}))
     return lines(f"{len(body)} {sum(locus.alignment.n_sites for locus in loci)}", *body)
 
 

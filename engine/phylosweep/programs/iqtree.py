@@ -38,15 +38,25 @@ def _single(locus: Locus) -> Job:
 
 
 def _partitioned(loci: Sequence[Locus]) -> Job:
-    sets = []
-    for locus, sites in data_files.site_ranges(loci):
-        data_type = _TYPES[locus.alignment.alphabet.name]
-        sets += [*data_files.nexus_comments(locus), f"charset {locus.name} = {data_type}, {sites};"]
+    """IQ-TREE reads only one alphabet from a file."""
+    alphabets = sorted({locus.alignment.alphabet.name for locus in loci})
+    sets, files = [], {}
+    for alphabet in alphabets:
+        group = [locus for locus in loci if locus.alignment.alphabet.name == alphabet]
+        file = f"{MATRIX}-{alphabet}.phy" if len(alphabets) > 1 else f"{MATRIX}.phy"
+        files[file] = data_files.phylip(group)
+        source = f"{file}: " * (len(alphabets) > 1) + _TYPES[alphabet]
+        for locus, sites in data_files.site_ranges(group):
+            sets += [
+                *data_files.nexus_comments(locus),
+                f"charset {locus.name} = {source}, {sites};",
+            ]
     models = ",\n".join(f"    {locus.spelling.text}: {locus.name}" for locus in loci)
     sets.append(f"charpartition {MATRIX} =\n{models};")
     nexus = data_files.lines("#NEXUS", "begin sets;", *(f"  {line}" for line in sets), "end;")
-    command = ["iqtree2", "-s", f"{MATRIX}.phy", "-p", "partitions.nex"]
-    return Job(command, {f"{MATRIX}.phy": data_files.phylip(loci), "partitions.nex": nexus})
+    # With both alphabets, the default way to a starting tree crashes version 2.0.
+    options = ["-t", "PARS"] if len(files) > 1 else ["-s", *files]
+    return Job(["iqtree2", *options, "-p", "partitions.nex"], files | {"partitions.nex": nexus})
 
 
 PROGRAM = Program("IQ-TREE", 3, _spell, _single, _partitioned)

@@ -6,6 +6,7 @@ from itertools import groupby
 from phylosweep.programs import data_files
 from phylosweep.programs.data_files import MATRIX
 from phylosweep.programs.program import Job, Locus, Program, Spelling, numbers
+from phylosweep_core.alignments.alphabet import PROTEIN
 from phylosweep_core.models.model import Model
 from phylosweep_core.trees.newick import newick
 
@@ -17,6 +18,8 @@ _MATRICES = {
 _RATES = {"none": "equal", "+I": "propinv", "+G": "gamma", "+I+G": "invgamma"}
 _FREQUENCIES = {"equal": "fixed(equal)", "counted": "fixed(empirical)", "ml": "dirichlet(1)"}
 _LEAST_RATE, _GREATEST_RATE, _GREATEST_SHAPE = 1e-4, 1000, 100
+_STATE_SETS = str.maketrans({symbol: f"{{{each}}}" for symbol, each in PROTEIN.ambiguities.items()})
+"""MrBayes has no B, Z or J."""
 _SAMPLING = ("mcmc ngen=1000000;", "sump;", "sumt;")
 
 
@@ -96,7 +99,7 @@ def _partitioned(loci: Sequence[Locus]) -> Job:
 
 
 def _job(name: str, loci: Sequence[Locus], trees: list[str], commands: list[str]) -> Job:
-    rows = data_files.rows(data_files.sequences(loci))
+    rows = data_files.rows(data_files.sequences(loci, _STATE_SETS))
     nexus = data_files.lines(
         "#NEXUS",
         "begin data;",

@@ -29,7 +29,7 @@ def _dna(model: Model) -> Spelling:
     name = _DNA_NAMES.get(matrix.equal_frequency_name if mode == "equal" else matrix.name)
     text = f"-d nt -m {name or ''.join(map(str, matrix.rate_classes))}"
     if matrix.name == "HKY":
-        text += f" -t {_value(model.rates and model.rates[1])}"
+        text += f" -t {_value(model.rates[1] if model.rates else None)}"
     if mode == "fixed":
         text += f" -f {numbers(model.frequencies or (), ',')}"
     elif mode == "counted":
@@ -68,4 +68,5 @@ def _single(locus: Locus) -> Job:
     return Job(command, data_files.phylip_and_tree(locus))
 
 
-PROGRAM = Program("PhyML", 3, _spell, _single, None)
+# It takes B and Z for single amino acids, and stops at J.
+PROGRAM = Program("PhyML", 3, _spell, _single, None, reads_ambiguous_amino_acids=False)

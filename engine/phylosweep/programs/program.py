@@ -48,6 +48,7 @@ class Program:
     single: Callable[[Locus], Job]
     partitioned: Callable[[Sequence[Locus]], Job] | None
     """One analysis of all the loci, whose branch lengths are proportional."""
+    reads_ambiguous_amino_acids: bool = True
 
 
 def numbers(values: Iterable[float], separator: str) -> str:
