@@ -20,11 +20,16 @@ def given_tree(text: str, folder: Path, keywords: Collection[str], needs_lengths
     """The tree in a file or in Newick text, drawn the same way however it was written."""
     source, tree = tree_as_written(text, folder, keywords)
     tree = canonical(on_taxa(tree, sorted(tree.taxa), source))
-    if needs_lengths and not (np.isfinite(tree.branch_lengths) & (tree.branch_lengths >= 0)).all():
+    if needs_lengths:
+        require_lengths(tree, source)
+    return tree
+
+
+def require_lengths(tree: Tree, source: str) -> None:
+    if not (np.isfinite(tree.branch_lengths) & (tree.branch_lengths >= 0)).all():
         raise PhylosweepError(
             f"{source} has missing or negative branch lengths. Give every branch a length."
         )
-    return tree
 
 
 def tree_as_written(text: str, folder: Path, keywords: Collection[str]) -> tuple[str, Tree]:

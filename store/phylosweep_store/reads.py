@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import sqlalchemy as sa
@@ -104,6 +105,38 @@ def stored_fits(store: Store, fit_keys: Collection[str]) -> dict[str, StoredFits
         )
         for each in sets
     }
+
+
+@retried
+def fit_settings(
+    store: Store, dataset_keys: Collection[str]
+) -> dict[str, list[tuple[str, Mapping[str, Any]]]]:
+    """For each dataset, the key and settings of its sets of fits, from the smallest."""
+    query = (
+        sa.select(datasets.c.key, fit_sets.c.key, fit_sets.c.n_fits, texts.c.content)
+        .join_from(datasets, fit_sets)
+        .join(texts, texts.c.id == fit_sets.c.settings_id)
+        .where(datasets.c.key.in_(_KEYS), fit_sets.c.n_fits > 0)
+    )
+    with store.reading() as connection:
+        rows = sorted(rows_by_key(connection, query, dataset_keys), key=lambda r: (r[2], r[1]))
+    found, decoded = defaultdict(list), cache(json.loads)
+    for dataset, key, _, settings in rows:
+        found[dataset].append((key, decoded(settings)))
+    return found
+
+
+@retried
+def stored_outputs(store: Store, dataset_keys: Collection[str]) -> dict[str, bytes]:
+    """The content of those of these datasets that are stored whole."""
+    query = (
+        sa.select(datasets.c.key, inputs.c.key, inputs.c.compressed)
+        .join_from(datasets, inputs)
+        .where(datasets.c.key.in_(_KEYS))
+    )
+    with store.reading() as connection:
+        rows = rows_by_key(connection, query, dataset_keys)
+        return {dataset: InputRecord(*stored).content for dataset, *stored in rows}
 
 
 @retried

@@ -34,7 +34,6 @@ def tasks_on(store: Store, dataset_id: int) -> list[StoredTask]:
         .select_from(tasks.join(analyses).join(conditions).join(studies))
         .join(fit_sets, fit_sets.c.id == tasks.c.fit_set_id)
         .where(tasks.c.dataset_id == (dataset_id if 0 < dataset_id <= _LARGEST_ID else 0))
-        .where(tasks.c.failure.is_(None))
         .order_by(studies.c.name, conditions.c.position, analyses.c.id)
     )
     with store.reading() as connection:

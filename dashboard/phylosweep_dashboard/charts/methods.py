@@ -2,13 +2,8 @@
 
 import pandas as pd
 
-# Okabe and Ito's colours, which are safe for colour-blind readers.
-_METHODS = {
-    "mcmc": ("MCMC", "#D55E00"),
-    "jackknife": ("Jackknife", "#0072B2"),
-    "bootstrap": ("Bootstrap", "#009E73"),
-    "ml-bootstrap": ("ML bootstrap", "#CC79A7"),
-}
+from phylosweep_dashboard.charts.colours import METHODS, completed
+from phylosweep_store.spellings import method_name
 
 
 def names(rows: pd.DataFrame, suffix: str = "") -> list[str]:
@@ -25,10 +20,17 @@ def dress(rows: pd.DataFrame) -> pd.DataFrame:
         labels = [f"{name}, {level}" for name, level in zip(labels, rows["level"], strict=True)]
     if rows["reference"].nunique() > 1:
         labels = [f"{name}, {kind}" for name, kind in zip(labels, rows["reference"], strict=True)]
-    colours = [_METHODS[method][1] for method in rows["method"]]
-    return rows.assign(name=names(rows), label=labels, colour=colours)
+    series = [*zip(rows["analysis"], rows["method"], strict=True)]
+    colours = _colours(set(series))
+    return rows.assign(name=names(rows), label=labels, colour=[colours[each] for each in series])
+
+
+def _colours(series: set[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """A method's own colour goes to the analysis that is named after it, or else to the first."""
+    unused: dict[str, str] = dict(METHODS)
+    ordered = sorted(series, key=lambda each: (each[0] != each[1], each))
+    return completed({each: unused.pop(each[1], None) for each in ordered}, METHODS.values())
 
 
 def _name(analysis: str, method: str) -> str:
-    spelled = _METHODS[method][0]
-    return spelled if analysis == method else f"{analysis} ({spelled})"
+    return method_name(method) if analysis == method else f"{analysis} ({method_name(method)})"

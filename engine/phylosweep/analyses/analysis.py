@@ -1,12 +1,14 @@
 """What the runner knows of an analysis, and what an analysis is given."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from phylosweep.keys import content_key
+from phylosweep.methods.code import Finder, on_disk
+from phylosweep.methods.functions import Options, Own
 from phylosweep.sources.dataset import Dataset, Recipe
 from phylosweep_core.models.model import Model
 from phylosweep_store.records import DatasetRecord, FitSetRecord, SelectionRecord
@@ -49,9 +51,23 @@ class Analysis(Protocol):
         """Fit and score. `key` identifies the fits."""
 
     def rescore(
-        self, dataset: DatasetRecord, fit_set: FitSetRecord, true_model: Model | None
+        self, dataset: DatasetRecord, fit_set: FitSetRecord, bench: "Workbench"
     ) -> Findings:
         """Score fits that were made earlier under the same settings."""
+
+
+@runtime_checkable
+class Narrowable(Protocol):
+    """An analysis whose fits can be taken from those of more models."""
+
+    def is_in(self, settings: Mapping[str, Any]) -> bool:
+        """Whether fits made under these settings include all that it needs."""
+
+    def narrow(self, dataset: DatasetRecord, wider: FitSetRecord, bench: "Workbench") -> Findings:
+        """Its findings from those fits, under a key that says where they came from."""
+
+    def widened(self, models: Sequence[str]) -> Analysis:
+        """The analysis that fits these models, and scores nothing."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +83,13 @@ class Context:
     """Of simulated data."""
     earlier: Mapping[str, Analysis] = field(default_factory=dict)
     """The analyses listed before this one, by name."""
+    find: Finder = on_disk
+
+    def own(
+        self, text: str, offered: Collection[str], options: Options | None, taken: Collection[str]
+    ) -> Own:
+        """The user's function that `text` names."""
+        return Own.of(self.find(text, self.folder), offered, options, self.seed, taken)
 
 
 def settings_key(analysis: Analysis) -> str:
@@ -84,9 +107,9 @@ class Workbench:
         self._recipe, self._fitted = recipe, dict(stored)
         self._shared: dict[Hashable, Any] = {}
 
-    @cached_property
+    @property
     def dataset(self) -> Dataset:
-        return self._recipe.load()
+        return self.shared(Dataset, self._recipe.load)
 
     @property
     def true_model(self) -> Model | None:
@@ -95,10 +118,23 @@ class Workbench:
     def findings(self, analysis: Analysis) -> Findings:
         key = fit_key(self._recipe.key, settings_key(analysis))
         if key in self._fitted:
-            return analysis.rescore(*self._fitted[key], self.true_model)
-        findings = analysis.run(self, key)
+            return analysis.rescore(*self._fitted[key], self)
+        findings = self._narrowed(analysis) or analysis.run(self, key)
         self._fitted[key] = findings.dataset, findings.fit_set
         return findings
+
+    def knowing(self, stored: Stored) -> "Workbench":
+        """A bench with the same dataset and shared work, but only these fits."""
+        other = copy(self)
+        other._fitted = dict(stored)
+        return other
+
+    def _narrowed(self, analysis: Analysis) -> Findings | None:
+        if not (self._fitted and isinstance(analysis, Narrowable)):
+            return None
+        wider = [each for each in self._fitted.values() if analysis.is_in(each[1].settings)]
+        wider.sort(key=lambda each: (len(each[1].fits), each[1].key))
+        return analysis.narrow(*wider[0], self) if wider else None
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """Work that several analyses or conditions would otherwise each repeat."""

@@ -19,7 +19,6 @@ from phylosweep.sources.dataset import Dataset
 from phylosweep_core.criteria.cross_validation import cross_validation, draw_folds
 from phylosweep_core.criteria.eic import draw_resamples, eic
 from phylosweep_core.errors import PhylosweepError
-from phylosweep_core.models.model import Model
 from phylosweep_core.search.inference import Inferred
 from phylosweep_core.trees.newick import newick
 from phylosweep_store.records import DatasetRecord, FitSetRecord
@@ -91,12 +90,10 @@ class CompareAnalysis:
             cpu_seconds=time.thread_time() - started,
             n_candidates=len(records),
         )
-        return self.rescore(dataset.record, fit_set, None)
+        return self.rescore(dataset.record, fit_set, bench)
 
-    def rescore(
-        self, dataset: DatasetRecord, fit_set: FitSetRecord, true_model: Model | None
-    ) -> Findings:
-        return Findings(dataset, fit_set, self.preferences.selections(fit_set.fits))
+    def rescore(self, dataset: DatasetRecord, fit_set: FitSetRecord, bench: Workbench) -> Findings:
+        return Findings(dataset, fit_set, self.preferences.selections(fit_set.fits, bench))
 
     def _remedies(
         self, inferred: Inferred, dataset: Dataset, blocks: Blocks | None

@@ -6,11 +6,13 @@ from typing import Any
 from phylosweep.analyses.analysis import Context
 from phylosweep.analyses.blocks import Partitioning
 from phylosweep.analyses.compare import CompareAnalysis
-from phylosweep.analyses.preferences import CRITERIA, REMEDIES, Preferences
+from phylosweep.analyses.own_criteria import OwnCriterion, read_criteria
+from phylosweep.analyses.preferences import CRITERIA, INPUTS, REMEDIES, Preferences
 from phylosweep.analyses.requests import RequestReader
 from phylosweep.analyses.topology import Topology
+from phylosweep.methods.functions import Options, Own, require_used
 from phylosweep.references import matrix_keys, own_matrices, require_alphabet
-from phylosweep_core.errors import PhylosweepError, suggestion
+from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.models.composite import Edges
 from phylosweep_core.models.strings import Estimation
 
@@ -33,6 +35,7 @@ class _SharedSettings:
     matrices: tuple[str, ...] = ()
     partitions: str | None = None
     mispartitioned: float = 0.0
+    options: Options | None = None
 
     def _analysis(
         self, kind: str, candidates: list[tuple[str | None, Candidate]], context: Context
@@ -61,7 +64,7 @@ class _SharedSettings:
                 "A tree has one set of branch lengths, so they cannot be kept for a mixture or "
                 "for unlinked blocks."
             )
-        topology = Topology.of(self.tree, self.keep_lengths, context)
+        topology = Topology.of(self.tree, self.keep_lengths, context, self.options)
         return CompareAnalysis(
             kind, requests, matrix_keys(models, matrices), topology, partitioning
         )
@@ -75,13 +78,15 @@ class FitSettings(_SharedSettings):
     def resolve(self, context: Context) -> CompareAnalysis:
         edges = self.edges or ("proportional" if self.partitions else None)
         models = self.model if isinstance(self.model, tuple) else (self.model,)
-        return self._analysis("fit", [(None, Candidate(each, edges)) for each in models], context)
+        analysis = self._analysis("fit", [(None, Candidate(m, edges)) for m in models], context)
+        require_used(self.options, [analysis.topology.choice])
+        return analysis
 
 
 @dataclass(frozen=True, kw_only=True)
 class CompareSettings(_SharedSettings):
     models: tuple[str, ...] | dict[str, str | Candidate]
-    criteria: tuple[str, ...] | None = None
+    criteria: tuple[str | OwnCriterion, ...] | None = None
     across_families: bool = False
     folds: int = 5
     resamples: int = 20
@@ -94,6 +99,7 @@ class CompareSettings(_SharedSettings):
         if not (2 <= self.folds <= MAX_REFITS and 1 <= self.resamples <= MAX_REFITS):
             raise PhylosweepError(f"Give 2 to {MAX_REFITS} folds and 1 to {MAX_REFITS} resamples.")
         criteria = self._criteria(context)
+        require_used(self.options, [analysis.topology.choice, *criteria.values()])
         families = tuple(request.family for _, request in analysis.requests)
         return replace(
             analysis,
@@ -102,14 +108,11 @@ class CompareSettings(_SharedSettings):
             resamples=self.resamples if "eic" in criteria else 0,
         )
 
-    def _criteria(self, context: Context) -> tuple[str, ...]:
+    def _criteria(self, context: Context) -> dict[str, Own | None]:
         if self.criteria is None:
             unknowable = () if context.is_simulated else ("rekl",)
-            return tuple(name for name in CRITERIA if name not in (*REMEDIES, *unknowable))
-        criteria = tuple(dict.fromkeys(name.lower() for name in self.criteria))
-        for name in criteria:
-            if name not in CRITERIA:
-                raise PhylosweepError(f'"{name}" is no criterion. {suggestion(name, CRITERIA)}')
+            return {name: None for name in CRITERIA if name not in (*REMEDIES, *unknowable)}
+        criteria = read_criteria(self.criteria, CRITERIA, INPUTS, self.options, context)
         if "rekl" in criteria and not context.is_simulated:
             raise PhylosweepError("The rEKL needs the true model, so only simulated data have it.")
         return criteria

@@ -8,12 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from phylosweep.analyses.analysis import Analysis, Findings, Workbench
-from phylosweep.analyses.criteria import Criterion
+from phylosweep.analyses.analysis import Analysis, Findings, Workbench, fit_key
+from phylosweep.analyses.criteria import Criterion, score_of
+from phylosweep.analyses.scoring import Scoring, is_whole
 from phylosweep.analyses.topology import Topology
+from phylosweep.keys import content_key
 from phylosweep.references import given_tree, matrix_keys, require_alphabet
 from phylosweep.sources.dataset import Dataset
-from phylosweep_core.criteria.ranking import Ranking, rank
+from phylosweep_core.criteria.ranking import rank
 from phylosweep_core.criteria.sms import sms
 from phylosweep_core.fitting.cautions import n_short_edges, on_bounds
 from phylosweep_core.fitting.fit import Fit
@@ -21,12 +23,19 @@ from phylosweep_core.fitting.fitter import Fitter
 from phylosweep_core.models.composite import Composite
 from phylosweep_core.models.matrix import Matrix
 from phylosweep_core.models.model import Model
+from phylosweep_core.models.strings import parse_model
 from phylosweep_core.trees.newick import newick
 from phylosweep_core.trees.tree import Tree
 from phylosweep_store.records import DatasetRecord, FitRecord, FitSetRecord, Score
 
 REVISION = 1
 """Raise this when a change in the method makes stored fits unfit for reuse."""
+
+FITTED_WITH = "fitted_with"
+"""Among the settings of fits that were taken from a larger set: all the models of that set.
+
+Models start from each other's estimates, so their company moves the last digits of a fit.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +51,8 @@ class SelectAnalysis:
     """Why any criterion is left out."""
     describes_every_fit: bool = False
     """Whether every fit gets its tree and model string, and not only the chosen ones."""
+    is_pinned: bool = False
+    """Whether its fits must be made among exactly its own candidates."""
     kind: str = "select"
     needs: tuple[Analysis, ...] = ()
 
@@ -75,31 +86,62 @@ class SelectAnalysis:
         started = time.thread_time()
         fits = self._best_fits(bench, candidates)
         cpu_seconds = time.thread_time() - started
-        rankings = rank(fits, n_sites)
+        scoring = Scoring(bench, key, fits, n_sites)
         fitted = {fit.model for fit in fits}
         fit_set = FitSetRecord(
             key=key,
             settings=self.settings,
             topology=newick(fits[0].tree, lengths=False),
-            fits=tuple(_record(fit, _scores(rankings, at), n_sites) for at, fit in enumerate(fits)),
+            fits=tuple(_record(fit, _scores(scoring, at), n_sites) for at, fit in enumerate(fits)),
             cpu_seconds=cpu_seconds,
             n_candidates=len(candidates),
             skipped=tuple(model.name for model in candidates if model not in fitted),
         )
-        return self._findings(dataset.record, fit_set, fits, rankings, bench.true_model)
+        return self._findings(dataset.record, fit_set, scoring)
 
-    def rescore(
-        self, dataset: DatasetRecord, fit_set: FitSetRecord, true_model: Model | None
-    ) -> Findings:
+    def rescore(self, dataset: DatasetRecord, fit_set: FitSetRecord, bench: Workbench) -> Findings:
+        return self._findings(dataset, fit_set, self._scoring(dataset, fit_set, bench))
+
+    def is_in(self, settings: Mapping[str, Any]) -> bool:
+        """Never under a search or a heuristic, whose course depends on the candidates."""
+        if self.is_pinned or self.topology.is_searched or self.sms_criterion:
+            return False
+        own = self.settings
+        agrees = all(
+            name in settings and settings[name] == own[name] for name in own.keys() - {"models"}
+        )
+        return agrees and set(own["models"]) <= set(settings["models"])
+
+    def narrow(self, dataset: DatasetRecord, wider: FitSetRecord, bench: Workbench) -> Findings:
+        by_name = {record.model: record for record in wider.fits}
+        records = tuple(by_name[m.name] for m in self.models_for(dataset.alphabet, "the dataset"))
+        settings = self.settings | {FITTED_WITH: wider.settings.get(FITTED_WITH, sorted(by_name))}
+        fit_set = FitSetRecord(
+            key=fit_key(dataset.key, content_key(self.kind, settings)),
+            settings=settings,
+            topology=wider.topology,
+            fits=records,
+            cpu_seconds=math.nan,  # Their share of the larger set's time is not known.
+            n_candidates=len(records),
+        )
+        scoring = self._scoring(dataset, fit_set, bench)
+        records = tuple(replace(r, scores=_scores(scoring, at)) for at, r in enumerate(records))
+        return self._findings(dataset, replace(fit_set, fits=records), scoring)
+
+    def widened(self, models: Sequence[str]) -> "SelectAnalysis":
+        parsed = tuple(parse_model(name, matrices=self.matrices) for name in models)
+        return replace(self, candidates={parsed[0].alphabet.name: parsed}, criteria={})
+
+    def _scoring(self, dataset: DatasetRecord, fit_set: FitSetRecord, bench: Workbench) -> Scoring:
         models = {model.name: model for model in self.candidates[dataset.alphabet]}
         topology = given_tree(fit_set.topology, Path(), (), needs_lengths=False)
         fits = [record.to_fit(models[record.model], topology) for record in fit_set.fits]
-        return self._findings(dataset, fit_set, fits, rank(fits, dataset.n_sites), true_model)
+        return Scoring(bench, fit_set.key, fits, dataset.n_sites)
 
     def _best_fits(self, bench: Workbench, candidates: Sequence[Model]) -> list[Fit]:
         """With a search, the fits are made again on the ML tree of the model that BIC prefers."""
         dataset = bench.dataset
-        fits = self._fits(dataset, self.topology.fixed_tree(dataset), candidates)
+        fits = self._fits(dataset, self.topology.tree(bench), candidates)
         if not self.topology.is_searched:
             return fits
         best = fits[rank(fits, dataset.alignment.n_sites)["bic"].best or 0]
@@ -121,32 +163,25 @@ class SelectAnalysis:
         return fitter.fit(promising)
 
     def _findings(
-        self,
-        dataset: DatasetRecord,
-        fit_set: FitSetRecord,
-        fits: Sequence[Fit],
-        rankings: Mapping[str, Ranking],
-        true_model: Model | None,
+        self, dataset: DatasetRecord, fit_set: FitSetRecord, scoring: Scoring
     ) -> Findings:
         distinct = {criterion.key: criterion for criterion in self.criteria.values()}
-        selections = tuple(each.select(fits, rankings, true_model) for each in distinct.values())
+        selections = tuple(map(scoring.selection, distinct.values()))
         # Every score's choice is described now, while its protein frequencies are at hand.
-        chosen = {fits[each.best].model.name for each in rankings.values() if each.best is not None}
+        bests = [each.best for each in scoring.rankings.values() if each.best is not None]
+        chosen = {scoring.fits[best].model.name for best in bests}
         chosen.update(each.selected_model or "" for each in selections)
         records = tuple(
-            _described(record, fit)
+            _described(record, scoring.completed(fit))
             if not record.tree and (self.describes_every_fit or record.model in chosen)
             else record
-            for record, fit in zip(fit_set.fits, fits, strict=True)
+            for record, fit in zip(fit_set.fits, scoring.fits, strict=True)
         )
         return Findings(dataset, replace(fit_set, fits=records), selections)
 
 
-def _scores(rankings: Mapping[str, Ranking], index: int) -> dict[str, Score]:
-    return {
-        name: Score(each.scores[index], each.weights[index], each.in_confidence_set[index])
-        for name, each in rankings.items()
-    }
+def _scores(scoring: Scoring, index: int) -> dict[str, Score]:
+    return {name: score_of(each, index) for name, each in scoring.rankings.items()}
 
 
 def _record(fit: Fit, scores: Mapping[str, Score], n_sites: int) -> FitRecord:
@@ -156,5 +191,5 @@ def _record(fit: Fit, scores: Mapping[str, Score], n_sites: int) -> FitRecord:
 
 
 def _described(record: FitRecord, fit: Fit) -> FitRecord:
-    fitted_model = fit.model.with_values_for_iqtree(fit.parameters)
+    fitted_model = fit.model.with_values_for_iqtree(fit.parameters) if is_whole(fit) else None
     return replace(record, tree=newick(fit.tree), fitted_model=fitted_model)

@@ -5,16 +5,19 @@ from functools import lru_cache
 from typing import Literal
 
 from phylosweep.analyses.analysis import Context
-from phylosweep.analyses.criteria import Criterion
+from phylosweep.analyses.criteria import SCORES, Criterion, tests_of
+from phylosweep.analyses.own_criteria import OwnCriterion, read_criteria
+from phylosweep.analyses.scoring import INPUTS
 from phylosweep.analyses.select import SelectAnalysis
 from phylosweep.analyses.topology import Topology
+from phylosweep.methods.functions import Options, require_used
 from phylosweep.references import matrix_keys, own_matrices
 from phylosweep_core.criteria.hlrt import Hierarchy
-from phylosweep_core.errors import PhylosweepError, suggestion
+from phylosweep_core.errors import PhylosweepError, located, quoted_list
+from phylosweep_core.models.matrix import Matrix
 from phylosweep_core.models.model import Model
 from phylosweep_core.models.sets import DEFAULT_SETS, SMS_SETS, candidate_models
 from phylosweep_core.models.strings import Estimation
-from phylosweep_store.records import SCORED_CRITERIA
 
 Direction = Literal["forward", "backward"]
 
@@ -37,7 +40,9 @@ class SelectSettings:
     tree: str = "bionj"
     keep_lengths: bool = False
     heuristic: Literal["sms", "none"] | None = None
-    criteria: tuple[str, ...] | None = None
+    criteria: tuple[str | OwnCriterion, ...] | None = None
+    among: str | tuple[str, ...] | None = None
+    options: Options | None = None
     hlrt_alpha: float = Hierarchy.alpha
     hlrt_order: tuple[str, ...] = Hierarchy.order
     hlrt_direction: Direction = Hierarchy.direction
@@ -60,14 +65,18 @@ class SelectSettings:
             raise PhylosweepError(
                 f'No candidate uses the matrix. List a model such as "{min(unused)}+G4".'
             )
-        criteria, notes = self._criteria(list(candidates.values()))
+        among = self._among(candidates, matrices)
+        criteria, notes = self._criteria(list(candidates.values()), among, context)
+        topology = Topology.of(self.tree, self.keep_lengths, context, self.options)
+        require_used(self.options, [topology.choice, *(c.function for c in criteria.values())])
         analysis = SelectAnalysis(
             candidates=candidates,
             matrices=matrices,
-            topology=Topology.of(self.tree, self.keep_lengths, context),
+            topology=topology,
             sms_criterion=next(iter(criteria)) if self.heuristic == "sms" else None,
             criteria=criteria,
             notes=notes,
+            is_pinned=self.among is not None,
         )
         if alphabet is not None:
             analysis.models_for(alphabet, "each dataset")
@@ -81,8 +90,24 @@ class SelectSettings:
         sets = SMS_SETS if self.models or self.heuristic == "sms" else DEFAULT_SETS
         return [name for each, name in sets.items() if alphabet in (None, each)]
 
+    def _among(
+        self, candidates: dict[str, tuple[Model, ...]], matrices: dict[str, Matrix]
+    ) -> frozenset[str] | None:
+        if self.among is None:
+            return None
+        if self.heuristic == "sms":
+            raise PhylosweepError("The SMS heuristic does not fit every model. Remove among.")
+        with located("among"):
+            among = candidate_models(self.among, self.frequencies, matrices)
+        if len(candidates) > 1:
+            raise PhylosweepError('among needs the models to be named, as in models = "dna88".')
+        fitted = candidates.get(among[0].alphabet.name, ())
+        if lacking := [model.name for model in among if model not in fitted]:
+            raise PhylosweepError(f"among has {quoted_list(lacking)}. Add them to models.")
+        return frozenset(model.name for model in among) if len(among) < len(fitted) else None
+
     def _criteria(
-        self, candidates: list[tuple[Model, ...]]
+        self, candidates: list[tuple[Model, ...]], among: frozenset[str] | None, context: Context
     ) -> tuple[dict[str, Criterion], tuple[str, ...]]:
         """The criteria by label, and a note on each that is left out."""
         known = self._known_criteria()
@@ -90,10 +115,9 @@ class SelectSettings:
         if self.criteria == () and not self.hlrt_variants:
             raise PhylosweepError("criteria is empty. Name some, or remove it to have them all.")
         if self.criteria is not None:
-            labels = [label if label in known else label.lower() for label in self.criteria]
-            for label in labels:
-                if label not in known:
-                    raise PhylosweepError(f'"{label}" is no criterion. {suggestion(label, known)}')
+            listed = read_criteria(self.criteria, known, INPUTS, self.options, context)
+            known |= {label: Criterion(own) for label, own in listed.items() if own}
+            labels = list(listed)
         if self.heuristic == "sms":
             labels = labels or ["aic"]
             if len(labels) > 1 or labels[0] not in ("aic", "aicc", "bic") or self.hlrt_variants:
@@ -107,7 +131,8 @@ class SelectSettings:
                 for label in [*labels, *self.hlrt_variants]
             }
         criteria, notes = {}, []
-        for label, criterion in known.items():
+        for label, each in known.items():
+            criterion = replace(each, among=among)
             lenient = replace(criterion, required=criterion.required and len(candidates) == 1)
             obstacles = [lenient.obstacle(models) for models in candidates]
             if all(obstacles):
@@ -118,13 +143,12 @@ class SelectSettings:
 
     def _known_criteria(self) -> dict[str, Criterion]:
         main = Hierarchy(self.hlrt_alpha, self.hlrt_order, self.hlrt_direction, self.hlrt_dynamic)
-        known = {name: Criterion(name) for name in SCORED_CRITERIA}
-        known["hlrt"] = Criterion(main, required=main != Hierarchy())
+        known = {**SCORES, "hlrt": Criterion(tests_of(main), required=main != Hierarchy())}
         for label, variant in self.hlrt_variants.items():
             if label in known:
                 raise PhylosweepError(f'The hLRT variant "{label}" needs a name of its own.')
             changes = {name: value for name, value in asdict(variant).items() if value is not None}
-            known[label] = Criterion(replace(main, **changes), required=True)
+            known[label] = Criterion(tests_of(replace(main, **changes)), required=True)
         return known
 
 

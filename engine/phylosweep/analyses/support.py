@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from phylosweep.analyses.analysis import Analysis, Findings, Workbench
+from phylosweep.analyses.own_support import OwnSupport
 from phylosweep.analyses.support_data import Usable
 from phylosweep.analyses.support_methods import (
     Bayesian,
@@ -15,8 +16,8 @@ from phylosweep.analyses.support_methods import (
     Parsimony,
 )
 from phylosweep.keys import content_key
+from phylosweep.methods.inputs import data_inputs
 from phylosweep.sources.dataset import Dataset
-from phylosweep_core.models.model import Model
 from phylosweep_core.support.consensus import majority_rule, supported_newick
 from phylosweep_core.trees.newick import newick
 from phylosweep_store.records import DatasetRecord, FitSetRecord
@@ -32,7 +33,7 @@ _DIAGNOSTICS = (
 
 @dataclass(frozen=True, eq=False)
 class SupportAnalysis:
-    method: Bayesian | LikelihoodBootstrap | Parsimony
+    method: Bayesian | LikelihoodBootstrap | Parsimony | OwnSupport
     seed: int
     kind: str = "support"
     criterion_keys: dict[str, str] = field(default_factory=dict)
@@ -52,14 +53,20 @@ class SupportAnalysis:
         estimated = self.estimate(bench, data, Conduct())
         return self.findings(bench.dataset, estimated, key, time.thread_time() - started)
 
-    def rescore(
-        self, dataset: DatasetRecord, fit_set: FitSetRecord, true_model: Model | None
-    ) -> Findings:
+    def rescore(self, dataset: DatasetRecord, fit_set: FitSetRecord, bench: Workbench) -> Findings:
         return Findings(dataset, fit_set, ())
 
     def estimate(self, bench: Workbench, data: Usable, conduct: Conduct) -> Estimated:
-        streams = content_key(self.method.name, data.dataset.record.checksum, self.seed)
-        return self.method.estimate(bench, data, streams, conduct)
+        method, checksum = self.method, data.dataset.record.checksum
+        inputs = {
+            **data_inputs(lambda: data.dataset, "support", method.name, self.seed),
+            "model": lambda: method.choice and method.choice.model(bench),
+            "bench": lambda: bench,
+            "data": lambda: data,
+            "key": lambda: content_key(method.name, checksum, self.seed),
+            "conduct": lambda: conduct,
+        }
+        return method.estimated(method.function(inputs), inputs)
 
     def findings(
         self, dataset: Dataset, estimated: Estimated, key: str, cpu_seconds: float

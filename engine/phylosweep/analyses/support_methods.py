@@ -14,6 +14,7 @@ from phylosweep.analyses.requests import Request, Selected
 from phylosweep.analyses.support_data import Usable
 from phylosweep.analyses.topology import Topology
 from phylosweep.keys import content_key, random_stream
+from phylosweep.methods.functions import BuiltIn, Inputs
 from phylosweep.references import require_alphabet
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.mcmc.diagnostics import Stopping
@@ -105,8 +106,22 @@ class ModelChoice:
         return bench.true_model
 
 
+class _Ours:
+    """Its `estimate` is given inputs by name as a user's function is, and may ask for more."""
+
+    name: str
+    estimate: Callable[..., Estimated]
+
+    @property
+    def function(self) -> BuiltIn:
+        return BuiltIn(self.name, self.estimate)
+
+    def estimated(self, result: Estimated, inputs: Inputs) -> Estimated:
+        return result
+
+
 @dataclass(frozen=True, eq=False)
-class Bayesian:
+class Bayesian(_Ours):
     choice: ModelChoice
     prior: BranchPrior
     stopping: Stopping
@@ -117,8 +132,7 @@ class Bayesian:
         limits = {name: float(value) for name, value in asdict(self.stopping).items()}
         return {**self.choice.settings, "branch_prior": str(self.prior), **limits}
 
-    def estimate(self, bench: Workbench, data: Usable, key: str, conduct: Conduct) -> Estimated:
-        model = self.choice.model(bench)
+    def estimate(self, data: Usable, model: Model, key: str, conduct: Conduct) -> Estimated:
         rng = random_stream(key, model.name, str(self.prior))
         require_fittable(data.dataset, n_moving=model.n_categories)
         sampling = Sampling(data.dataset.patterns, model, self.prior, self.stopping, rng)
@@ -128,7 +142,7 @@ class Bayesian:
 
 
 @dataclass(frozen=True, eq=False)
-class Parsimony:
+class Parsimony(_Ours):
     name: Literal["jackknife", "bootstrap"]
     replicates: int = 1000
     max_trees: int = 10
@@ -154,12 +168,12 @@ class Parsimony:
         )
         resample = jackknife if self.name == "jackknife" else bootstrap
         replicates = Replicates(partial(resample, patterns, **self._options), key)
-        splits = _resampled(data, conduct.replicate(replicates, self.replicates))
+        splits = resampled(data, conduct.replicate(replicates, self.replicates))
         return Estimated(splits, best_tree=strict_consensus(shortest.trees), shortest=shortest)
 
 
 @dataclass(frozen=True, eq=False)
-class LikelihoodBootstrap:
+class LikelihoodBootstrap(_Ours):
     choice: ModelChoice
     search: Topology
     replicates: int = 100
@@ -169,16 +183,17 @@ class LikelihoodBootstrap:
     def settings(self) -> dict[str, Any]:
         return {**self.choice.settings, "replicates": self.replicates}
 
-    def estimate(self, bench: Workbench, data: Usable, key: str, conduct: Conduct) -> Estimated:
-        model = self.choice.model(bench)
+    def estimate(
+        self, bench: Workbench, data: Usable, model: Model, key: str, conduct: Conduct
+    ) -> Estimated:
         conduct.announce(f"Searching for the ML tree under {model}.")
         inferred = self.search.inference(bench, data.dataset).infer(Composite((model,)))
         replicates = Replicates(partial(ml_bootstrap, inferred), key)
-        splits = _resampled(data, conduct.replicate(replicates, self.replicates))
+        splits = resampled(data, conduct.replicate(replicates, self.replicates))
         return Estimated(splits, model, inferred.fit.tree)
 
 
-def _resampled(data: Usable, replicates: Sequence[frozenset[int]]) -> SplitSupport:
+def resampled(data: Usable, replicates: Sequence[frozenset[int]]) -> SplitSupport:
     """A split that parts identical sequences has an equally good rival, with the two exchanged.
 
     So it is in no replicate's strict consensus, whichever of the two a search happened to keep.

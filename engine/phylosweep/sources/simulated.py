@@ -9,6 +9,7 @@ from typing import Any
 from phylosweep.keys import content_key, random_stream
 from phylosweep.sources.dataset import Dataset, Wanted, everything
 from phylosweep.sources.draws import Draw
+from phylosweep.sources.own_simulation import OwnRecipe, OwnSimulation
 from phylosweep.sources.simulation import Simulation
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.fitting.composite_fit import Component, mean_tree
@@ -82,15 +83,17 @@ class SimulatedSource:
     def __init__(
         self,
         table: Mapping[str, Any],
-        resolve: Callable[[Mapping[str, Any]], Simulation],
+        resolve: Callable[[Mapping[str, Any]], Simulation | OwnSimulation],
         seed: int,
+        output: bytes | None = None,
     ) -> None:
         """`resolve` checks a table of settings in which every value is fixed."""
         self.table, self._resolve, self._seed = table, resolve, seed
+        self._output = output
         self._draws = {
             name: Draw.of(name, value)
             for name, value in sorted(table.items())
-            if isinstance(value, dict) and name != "blocks"
+            if isinstance(value, dict) and name not in ("blocks", "options")
         }
         firsts = {name: draw.extremes()[0] for name, draw in self._draws.items()}
         self._extremes = [resolve({**table, **firsts})] + [
@@ -106,9 +109,9 @@ class SimulatedSource:
                 tuple(each.model and each.model.family.name for each in chosen),
             )
         self.key = content_key([each.settings for each in self._extremes], draws, seed)
-        alphabets = {b.model.alphabet.name for each in self._extremes for b in each.blocks.values()}
+        alphabets = {each.alphabet for each in self._extremes}
         self.alphabet = alphabets.pop() if len(alphabets) == 1 else None
-        self.n_blocks = len(self._extremes[0].blocks)
+        self.n_blocks = self._extremes[0].n_blocks
         self.bulk = fmean(each.bulk for each in self._extremes)
 
     def independent(self, label: str) -> "SimulatedSource":
@@ -119,10 +122,12 @@ class SimulatedSource:
     def n_datasets(self, replicates: int) -> int:
         return replicates
 
-    def recipes(self, replicates: int, wanted: Wanted = everything) -> Iterator[SimulatedRecipe]:
+    def recipes(
+        self, replicates: int, wanted: Wanted = everything
+    ) -> Iterator[SimulatedRecipe | OwnRecipe]:
         return (self._recipe(n) for n in range(1, replicates + 1) if wanted(_name(n), n))
 
-    def _recipe(self, replicate: int) -> SimulatedRecipe:
+    def _recipe(self, replicate: int) -> SimulatedRecipe | OwnRecipe:
         """Data that are too poor are drawn again from the start, settings and tree included.
 
         That selects on the data alone, which leaves each dataset's posterior as it was.
@@ -133,6 +138,8 @@ class SimulatedSource:
             if rng:
                 drawn = {name: draw.sample(rng) for name, draw in self._draws.items()}
                 simulation = self._resolve({**self.table, **drawn})
+            if isinstance(simulation, OwnSimulation):
+                return OwnRecipe(simulation, self._seed, replicate, _name(replicate), self._output)
             if attempt:
                 simulation = replace(simulation, attempt=attempt)
             recipe, least = (

@@ -40,6 +40,21 @@ TREE_KINDS: dict[str, tuple[Callable[..., Tree], tuple[str, ...]]] = {
 """Each generator with the settings that it takes, in order."""
 
 
+def drawn_tree(
+    tree: Tree | Mapping[str, Any], is_shared: bool, seed: int, rng: np.random.Generator
+) -> tuple[Tree, np.random.Generator]:
+    """A given tree or a random one, and the stream that goes on to draw any further lengths."""
+    if isinstance(tree, Tree):
+        return tree, rng
+    generate, names = TREE_KINDS[tree["kind"]]
+    rng = random_stream("tree", tree, seed) if is_shared else rng
+    return generate(*(tree[name] for name in names), rng), rng
+
+
+def n_taxa_of(tree: Tree | Mapping[str, Any]) -> int:
+    return tree.n_taxa if isinstance(tree, Tree) else int(tree["taxa"])
+
+
 @dataclass(frozen=True, eq=False)
 class SimulatedBlock:
     """A run of sites with its own model and, on the simulation's topology, its own lengths."""
@@ -88,9 +103,17 @@ class Simulation:
         return next(iter(self.blocks.values())).model if len(self.blocks) == 1 else None
 
     @property
+    def alphabet(self) -> str:
+        return next(iter(self.blocks.values())).model.alphabet.name
+
+    @property
+    def n_blocks(self) -> int:
+        return len(self.blocks)
+
+    @property
     def bulk(self) -> float:
         """Its cells, each of which counts for more if it has more states than DNA."""
-        n_taxa: int = self.tree.n_taxa if isinstance(self.tree, Tree) else self.tree["taxa"]
+        n_taxa = n_taxa_of(self.tree)
         return n_taxa * sum(b.sites * b.model.alphabet.n_states / 4 for b in self.blocks.values())
 
     @cached_property
@@ -117,11 +140,7 @@ class Simulation:
     def run(self, seed: int, replicate: int) -> tuple[Alignment, list[Tree]]:
         """The alignment, and the tree of each block."""
         rng = random_stream("dataset", self.settings, seed, replicate)
-        tree, tree_rng = self.tree, rng
-        if not isinstance(tree, Tree):
-            generate, names = TREE_KINDS[tree["kind"]]
-            tree_rng = random_stream("tree", tree, seed) if self.shared_tree else rng
-            tree = generate(*(tree[name] for name in names), tree_rng)
+        tree, tree_rng = drawn_tree(self.tree, self.shared_tree, seed, rng)
         trees = [block.own_tree(tree, tree_rng) for block in self.blocks.values()]
         parts = [self._sites(*pair, rng) for pair in zip(self.blocks.values(), trees, strict=True)]
         whole = replace(parts[0], codes=np.hstack([part.codes for part in parts]))

@@ -8,8 +8,11 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, Gt, Interval, Len
 
+from phylosweep.methods.code import Finder, on_disk
+from phylosweep.methods.functions import Options, Own, require_used
 from phylosweep.references import given_tree, matrix_keys, own_matrices
-from phylosweep.sources.simulation import TREE_KINDS, SimulatedBlock, Simulation
+from phylosweep.sources.own_simulation import INPUTS, OwnSimulation
+from phylosweep.sources.simulation import TREE_KINDS, SimulatedBlock, Simulation, n_taxa_of
 from phylosweep_core.alignments.alphabet import DNA
 from phylosweep_core.errors import PhylosweepError, located
 from phylosweep_core.mcmc.priors import BranchPrior
@@ -67,8 +70,34 @@ class SimulationSettings(_SiteSettings):
     gaps: Annotated[float, Interval(ge=0, lt=1)] = 0.0
     shared_tree: bool = False
     stream: str | None = None
+    simulator: str | None = None
+    options: Options | None = None
 
-    def resolve(self, folder: Path) -> Simulation:
+    def resolve(self, folder: Path, find: Finder = on_disk) -> Simulation | OwnSimulation:
+        if self.simulator is None:
+            require_used(self.options, ())
+            return self.ours(folder)
+        function = Own.of(find(self.simulator, folder), INPUTS, self.options, seed=None)
+        require_used(self.options, [function])
+        for name in ("blocks", "omega", "min_informative_sites"):
+            if getattr(self, name):
+                raise PhylosweepError(f"{name} does not apply to your own simulator. Remove it.")
+        if self.model is None and "model" in function.inputs:
+            raise PhylosweepError(
+                f'{function} asks for "model", which is missing. Give it a value.'
+            )
+        checked = replace(self, model=self.model or "JC").ours(folder)
+        return OwnSimulation(
+            function,
+            checked.tree,
+            checked.blocks["all"].sites,
+            checked.model if self.model else None,
+            self.shared_tree,
+            self.stream,
+            checked.matrix_keys,
+        )
+
+    def ours(self, folder: Path) -> Simulation:
         if len(self.blocks) == 1:
             raise PhylosweepError("There is only one block. Add another, or do without blocks.")
         matrices, tree = own_matrices(self.matrices, folder), self._tree(folder)
@@ -79,7 +108,7 @@ class SimulationSettings(_SiteSettings):
         models = [block.model for block in blocks.values()]
         if len({model.alphabet for model in models}) > 1:
             raise PhylosweepError("The blocks mix DNA and protein. Use one alphabet.")
-        n_taxa = tree.n_taxa if isinstance(tree, Tree) else tree["taxa"]
+        n_taxa = n_taxa_of(tree)
         sizes = [block.sites for block in blocks.values()]
         if min(sizes) < 1 or sum(sizes) > MAX_CELLS // n_taxa:
             raise PhylosweepError(

@@ -1,15 +1,17 @@
 """A condition's settings as they were given, with the files that they name, for the store."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from phylosweep.formats.files import read_text
+from phylosweep.methods.code import names_function, on_disk
 from phylosweep.sources.dataset import Source
 from phylosweep.sources.simulation import TREE_KINDS
 
 _NAMING_FILES = ("tree", "partitions", "matrices")
+_NAMING_FUNCTIONS = ("tree", "criteria", "method", "simulator")
 _KEYWORDS = {*TREE_KINDS, "bionj", "nj", "ml", "true"}
 
 
@@ -19,12 +21,13 @@ class Definer:
     def __init__(self, folder: Path, seed: int) -> None:
         self._folder, self._seed = folder, seed
         self._texts: dict[str, str | None] = {}
+        self._functions: dict[str, Any] = {}
 
     def __call__(
         self, data: Mapping[str, Any], source: Source, analyses: Mapping[str, Mapping[str, Any]]
     ) -> dict[str, Any]:
         """Each analysis has its `kind`. Alignments are left out, since the store has them."""
-        files = {}
+        files, functions = {}, {}
 
         def note(path: str) -> str:
             if path not in self._texts:
@@ -34,23 +37,39 @@ class Definer:
                 files[path] = self._texts[path]
             return path
 
-        with_paths([data, analyses], note)
+        def describe(text: str) -> str:
+            if names_function(text):
+                if text not in self._functions:
+                    self._functions[text] = on_disk(text, self._folder).description
+                functions[text] = self._functions[text]
+            return text
+
+        with_paths([data, *analyses.values()], note)
+        with_paths([data, *analyses.values()], describe, _NAMING_FUNCTIONS)
         return {
             "seed": self._seed,
             "data": data,
             "traits": [source.alphabet, source.is_simulated, source.n_blocks],
             "analyses": [[name, table] for name, table in analyses.items()],
             "files": files,
+            "functions": functions,
         }
 
 
-def with_paths(value: Any, change: Callable[[str], str], may_be_path: bool = False) -> Any:
-    """A copy of some settings in which each text that could name a file is changed."""
+def with_paths(
+    value: Any,
+    change: Callable[[str], str],
+    naming: Collection[str] = _NAMING_FILES,
+    may_be_path: bool = False,
+) -> Any:
+    """A copy of some settings in which each text under one of the `naming` ones is changed."""
     if isinstance(value, Mapping):
         return {
-            name: with_paths(each, change, may_be_path or name in _NAMING_FILES)
+            name: each
+            if name in ("options", "label")
+            else with_paths(each, change, naming, may_be_path or name in naming)
             for name, each in value.items()
         }
     if isinstance(value, list | tuple):
-        return [with_paths(each, change, may_be_path) for each in value]
+        return [with_paths(each, change, naming, may_be_path) for each in value]
     return change(value) if may_be_path and isinstance(value, str) else value

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from phylosweep.analyses.analysis import Analysis, fit_key, settings_key
+from phylosweep.analyses.analysis import Analysis, Narrowable, fit_key, settings_key
 from phylosweep.sources.dataset import Source, Wanted, everything
 from phylosweep.sources.subsamples import SubsampleSource
 from phylosweep.study.design import Condition, Study
@@ -128,9 +128,28 @@ def _shares(study: Study, shard: Shard) -> dict[object, tuple[Wanted, int]]:
     return {key: share(at, source) for at, (key, source) in enumerate(sources.items())}
 
 
+def _wider_analyses(analyses: Collection[Analysis]) -> dict[Analysis, Analysis]:
+    """For each whose models another fits too, the widest such, which is to run before it."""
+    narrowable = {each: each.is_in for each in analyses if isinstance(each, Narrowable)}
+    by_key = {settings_key(each): each for each in narrowable}
+    widest_first = sorted(sorted(by_key), key=lambda key: -len(by_key[key].settings["models"]))
+    wider: dict[Analysis, Analysis] = {}
+    for each, is_in in narrowable.items():
+        key = next((key for key in widest_first if is_in(by_key[key].settings)), None)
+        if key and key != settings_key(each):
+            wider[each] = by_key[key]
+    return wider
+
+
 def _work_on_source(slots: Sequence[Slot], replicates: int) -> Iterator[Work]:
-    source = slots[0].source
-    settings_keys = [[*map(settings_key, (each.analysis, *each.analysis.needs))] for each in slots]
+    source, wider = slots[0].source, _wider_analyses([each.analysis for each in slots])
+    givers = {*map(settings_key, wider.values())}
+    slots = sorted(slots, key=lambda each: settings_key(each.analysis) not in givers)
+    used = [(each.analysis, *each.analysis.needs) for each in slots]
+    settings_keys = [
+        [*map(settings_key, (*its, *(wider[each] for each in its if each in wider)))]
+        for its in used
+    ]
     for recipe in source.recipes(replicates, lambda *at: any(s.is_pending(*at) for s in slots)):
         name, replicate, key = recipe.name, recipe.replicate, recipe.key
         jobs = tuple(

@@ -2,16 +2,28 @@
 
 import math
 import tempfile
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from phylosweep.analyses.analysis import Workbench, fit_key, settings_key
+from phylosweep.analyses.analysis import (
+    Analysis,
+    Findings,
+    Narrowable,
+    Stored,
+    Workbench,
+    fit_key,
+    settings_key,
+)
+from phylosweep.analyses.select import FITTED_WITH
+from phylosweep.keys import content_key
+from phylosweep.methods.code import Trusted
 from phylosweep.sources.dataset import Recipe, Source
 from phylosweep.sources.files import FileSettings
+from phylosweep.sources.own_simulation import OwnRecipe
 from phylosweep.sources.subsample_settings import SubsampleSettings
 from phylosweep.sources.subsamples import SubsampleRecipe
 from phylosweep.study.restoring import Restored
@@ -23,10 +35,10 @@ from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.trees.newick import newick
 from phylosweep_store import reads, replays
 from phylosweep_store.database import Store
-from phylosweep_store.records import BRANCH_LENGTH
+from phylosweep_store.records import BRANCH_LENGTH, FitSetRecord
 from phylosweep_store.rows import selection_values
 
-Verdict = Literal["identical", "equal to rounding", "different"]
+Verdict = Literal["identical", "equal to rounding", "different", "skipped"]
 
 _TOLERANCE = 1e-6
 _NOT_RESULTS = {"cpu_seconds", "settings", "source", "input"}
@@ -41,6 +53,8 @@ class Comparison:
     n_values: int
     difference: str | None
     """The first value that differs, by more than rounding if any does."""
+    skipped: str | None = None
+    """The user's functions that were not run, whose results are therefore not checked."""
 
 
 @dataclass(frozen=True)
@@ -51,43 +65,88 @@ class Replay:
     same_alignment: bool
     comparisons: tuple[Comparison, ...]
     """One for each task that has a result on the dataset."""
+    is_regenerated: bool = True
+    """False for the stored output of a user's simulator that was not run."""
 
     @property
     def matches(self) -> bool:
         return self.same_alignment and all(c.verdict != "different" for c in self.comparisons)
 
 
-def replay(store: Store, dataset_id: int) -> Replay:
-    tasks = _tasks(store, dataset_id)
+def replay(store: Store, dataset_id: int, trust: Sequence[Path] = ()) -> Replay:
+    """A user's function is run only from one of the files in `trust`, and only if unchanged."""
+    tasks, trusted = _tasks(store, dataset_id), Trusted(trust)
     stored = reads.stored_fits(store, {each.fit_key for each in tasks})
     record = stored[tasks[0].fit_key].dataset
     with tempfile.TemporaryDirectory() as folder:
-        restored = [Restored(each.definition, Path(folder)) for each in tasks]
+        restored = [Restored(each.definition, Path(folder), trusted) for each in tasks]
         recipe = _recipe(store, record.key, record.source, record.replicate, restored[0])
         analyses = [r.analysis(task.analysis) for r, task in zip(restored, tasks, strict=True)]
-    keys = [fit_key(recipe.key, settings_key(each)) for each in analyses]
-    if keys != [each.fit_key for each in tasks]:
-        raise PhylosweepError(
-            f"Dataset {dataset_id} was simulated or analysed by a method that has since changed. "
-            'Install the version that the table "runs" names.'
-        )
+    data = tasks[0].definition["data"]
+    is_regenerated = not data.get("matrix", data).get("simulator")
+    if isinstance(recipe, OwnRecipe) and recipe.simulation.function.code.source:
+        recipe, is_regenerated = replace(recipe, content=None), True
     bench, comparisons = Workbench(recipe, {}), []
+    known: dict[tuple[str, str], dict[str, Any]] = {}
     for task, analysis in zip(tasks, analyses, strict=True):
-        with tuned_for_fitting():
-            dataset, fit_set, selections = bench.findings(analysis)
-        chosen = replays.selections_of(store, task.fit_key)
-        again = {each.criterion_key: selection_values(each) for each in selections}
-        found = list(
-            _pairs(
-                "",
-                {"dataset": record, "results": stored[task.fit_key].fit_set, "selections": chosen},
-                {"dataset": dataset, "results": fit_set, "selections": again},
+        old = stored[task.fit_key].fit_set
+        origin = {name: old.settings[name] for name in old.settings.keys() & {FITTED_WITH}}
+        if old.key != fit_key(
+            recipe.key, content_key(analysis.kind, {**analysis.settings, **origin})
+        ):
+            raise PhylosweepError(
+                f"Dataset {dataset_id} was simulated or analysed by a method that has since "
+                'changed. Install the version that the table "runs" names.'
             )
-        )
-        comparisons.append(Comparison(task.study, task.condition, task.analysis, *_judged(found)))
+        place = task.study, task.condition, task.analysis
+        earlier = known.setdefault(place[:2], {})
+        try:
+            with tuned_for_fitting():
+                found = _again(bench, analysis, old, earlier)
+        except PhylosweepError as error:
+            if not (skipped := trusted.refused_in(str(error))):
+                raise
+            comparisons.append(Comparison(*place, "skipped", 0, None, skipped))
+            continue
+        earlier[fit_key(recipe.key, settings_key(analysis))] = found.dataset, found.fit_set
+        verdict, n_values, difference, skipped = _compared(store, stored[old.key], found, trusted)
+        comparisons.append(Comparison(*place, verdict, n_values, difference, skipped))
     made = bench.dataset
     tree = newick(made.true_tree) if made.true_tree else made.record.true_tree
-    return Replay(made.alignment, tree, made.record.checksum == record.checksum, (*comparisons,))
+    is_same = made.record.checksum == record.checksum
+    return Replay(made.alignment, tree, is_same, (*comparisons,), is_regenerated)
+
+
+def _again(bench: Workbench, analysis: Analysis, old: FitSetRecord, earlier: Stored) -> Findings:
+    """Fits are made in the company that they had, and once however many tasks share them."""
+
+    def made() -> Findings:
+        if not isinstance(analysis, Narrowable):
+            return bench.knowing(earlier).findings(analysis)
+        if FITTED_WITH not in old.settings:
+            return bench.knowing({}).findings(analysis)
+        wider = bench.knowing({}).findings(analysis.widened(old.settings[FITTED_WITH]))
+        return analysis.narrow(wider.dataset, wider.fit_set, bench)
+
+    dataset, fit_set, _ = bench.shared((Findings, old.key), made)
+    return analysis.rescore(dataset, fit_set, bench)
+
+
+def _compared(
+    store: Store, old: reads.StoredFits, found: Findings, trusted: Trusted
+) -> tuple[Verdict, int, str | None, str | None]:
+    chosen, again, refusals = replays.selections_of(store, old.fit_set.key), {}, []
+    for each in found.selections:
+        if refusal := trusted.refused_in(each.note or ""):
+            refusals.append(refusal)
+        elif not each.failed or each.criterion_key in chosen:
+            again[each.criterion_key] = selection_values(each)
+    pairs = _pairs(
+        "",
+        {"dataset": old.dataset, "results": old.fit_set, "selections": chosen},
+        {"dataset": found.dataset, "results": found.fit_set, "selections": again},
+    )
+    return *_judged([*pairs]), " ".join(dict.fromkeys(refusals)) or None
 
 
 def regenerated(store: Store, dataset_id: int) -> Alignment:
@@ -95,7 +154,7 @@ def regenerated(store: Store, dataset_id: int) -> Alignment:
     task = _tasks(store, dataset_id)[0]
     record = reads.stored_fits(store, {task.fit_key})[task.fit_key].dataset
     with tempfile.TemporaryDirectory() as folder:
-        restored = Restored(task.definition, Path(folder))
+        restored = Restored(task.definition, Path(folder), Trusted())
         made = _recipe(store, record.key, record.source, record.replicate, restored).load()
     if made.record.checksum != record.checksum:
         raise PhylosweepError(
@@ -137,8 +196,8 @@ def _recipe(
 def _origin(store: Store, key: str, table: Any, restored: Restored) -> Source:
     """The stored input file of the dataset with this key, or else the simulation in `table`."""
     source, content = replays.origin_of(store, key)
-    if content is None:
-        return restored.simulation(table)
+    if content is None or (table and table.get("simulator")):
+        return restored.simulation(table, content)
     alphabet = source.get("matrix", source)["alphabet"]
     return FileSettings(restored.saved("alignment", content), alphabet).resolve(Path())
 
@@ -147,8 +206,9 @@ def _pairs(place: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
     """Every stored value beside its twin."""
     if is_dataclass(old) and is_dataclass(new):
         old, new = ({f.name: getattr(each, f.name) for f in fields(old)} for each in (old, new))
-        if "fitted_model" in old and not (old["tree"] and new["tree"]):
-            del old["tree"], old["fitted_model"]  # Only some fits are given these.
+        if "details" in old and not old["details"]:
+            # Only some fits are given these, and from rounded values if that was done later.
+            del old["tree"], old["fitted_model"]
     if isinstance(old, bytes) and isinstance(new, bytes):
         old, new = (np.frombuffer(each, BRANCH_LENGTH).tolist() for each in (old, new))
     if place == "selections":  # Other studies may have added criteria to the same fits.

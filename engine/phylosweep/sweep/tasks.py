@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from phylosweep.analyses.analysis import Analysis, Stored, Workbench
 from phylosweep.sources.dataset import Recipe
+from phylosweep.sources.own_simulation import OwnRecipe
 from phylosweep.sweep.costs import Costs
 from phylosweep.sweep.isolation import Finished
 from phylosweep.sweep.tuning import tuned_for_fitting
@@ -30,7 +31,7 @@ class Job:
     task: Task
     analysis: Analysis
     fit_keys: tuple[str, ...]
-    """Of its own fits, and then of those that it builds on."""
+    """Of its own fits, and then of those that it builds on or may take its own from."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,14 @@ class Work:
     def n_input_bytes(self) -> int:
         return len(getattr(self.recipe, "content", None) or b"")
 
+    @property
+    def fit_keys(self) -> set[str]:
+        return {key for job in self.jobs for key in job.fit_keys}
+
     def divided(self) -> list["Work"]:
         """Into the most parts of which no two would make the same fits."""
+        if isinstance(self.recipe, OwnRecipe) and self.recipe.content is None:
+            return [self]  # A user's simulator might not give the same data twice.
         parts: list[tuple[set[str], list[Job]]] = []
         for job in self.jobs:
             linked = [part for part in parts if part[0].intersection(job.fit_keys)]
