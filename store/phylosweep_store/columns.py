@@ -11,6 +11,7 @@ from phylosweep_store.records import (
     RATES,
     SCORED_CRITERIA,
 )
+from phylosweep_store.spellings import criterion_name
 from phylosweep_store.tallies import THRESHOLDS
 
 VIEW_ROWS = {
@@ -138,7 +139,7 @@ _COLUMNS = {
 VIEW_COLUMNS = {view: tuple(names.split()) for view, names in _COLUMNS.items()}
 """The columns of each view, in order."""
 
-_SCORE_NAMES = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "dt": "DT risk"}
+_SCORE_NAMES = {name: criterion_name(name) + " risk" * (name == "dt") for name in SCORED_CRITERIA}
 
 DESCRIPTIONS = {
     "study": "The study's name.",

@@ -118,6 +118,9 @@ def _data(sources: pd.DataFrame, conditions: pd.DataFrame) -> Iterator[str]:
         f"The data were {_counted(sources['n'].sum(), f'{alphabets} alignment')} of {taxa} taxa "
         f"and {sites} sites, {origin}."
     )
+    if own := [x["simulator"].partition("{") for x in sources["source"] if "simulator" in x]:
+        said = (f"{name} ({_options(brace + rest)})" for name, brace, rest in own)
+        yield f"Sequences came from the function {_listed(said, 'or')}."
     if omegas := [f"{x['omega']:g}" for x in sources["source"] if x.get("omega") is not None]:
         omega = _listed(omegas, "or")
         yield f"Sequences evolved as codons (Goldman & Yang 1994), with omega = {omega}."
@@ -141,7 +144,7 @@ def _fitting(kind: str, analyses: pd.DataFrame) -> Iterator[str]:
     settings: list[dict[str, Any]] = list(analyses["settings"])
     counts = pd.Series([len(x["models"]) for x in settings if isinstance(x.get("models"), list)])
     models = "models" if counts.empty else f"{figures.span(counts)} models"
-    trees = [_TREES.get(x["tree"], "a given tree") for x in settings if "tree" in x]
+    trees = [_tree(x["tree"]) for x in settings if "tree" in x]
     place = f" on {_listed(trees, 'or')}" * bool(trees)
     place += ", keeping its branch lengths" * any(x.get("keep_lengths") for x in settings)
     if models == "1 models":
@@ -154,7 +157,7 @@ def _fitting(kind: str, analyses: pd.DataFrame) -> Iterator[str]:
         )
     else:
         yield f"each alignment was fitted with {models} by maximum likelihood{place}."
-    keys = [re.match(r"(\w+)(\{.*)?", key) for each in analyses["criteria"] for key in each]
+    keys = [re.match(r"(\w+)(\{.*\})?", key) for each in analyses["criteria"] for key in each]
     if named := list(dict.fromkeys(_CRITERIA.get(x[1], x[1]) for x in keys if x)):
         *others, final = named
         verb = "selected" if kind == "select" else "compared"
@@ -166,6 +169,12 @@ def _fitting(kind: str, analyses: pd.DataFrame) -> Iterator[str]:
     for name, what in (("folds", "Cross-validation"), ("resamples", "The EIC")):
         if any(x.get(name) for x in settings):
             yield f"{what} used {_setting(analyses, name)} {name}."
+
+
+def _tree(key: str) -> str:
+    if own := re.fullmatch(r"(\w+)(\{.*\})", key):
+        return f"the tree from the function {own[1]} ({_options(own[2])})"
+    return _TREES.get(key, "a given tree")
 
 
 def _options(written: str) -> str:
@@ -237,7 +246,11 @@ def _method(method: str, analyses: pd.DataFrame) -> str:
             f"{replicates} of the parsimony jackknife (Farris et al. 1996), each deleting a site "
             f"with probability {_setting(analyses, 'deletion', '.3g')}"
         )
-    return f"{replicates} of the parsimony bootstrap (Felsenstein 1985)"
+    if method == "bootstrap":
+        return f"{replicates} of the parsimony bootstrap (Felsenstein 1985)"
+    versions = _listed((_options(json.dumps(x["function"])) for x in analyses["settings"]), "or")
+    under = f" under {models}" * any("model" in each for each in analyses["settings"])
+    return f"the function {method} ({versions}){under}"
 
 
 def _models_named(analyses: pd.DataFrame, sources: pd.DataFrame) -> str:

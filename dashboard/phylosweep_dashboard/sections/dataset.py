@@ -100,8 +100,8 @@ def failures(part: Part, place: Place) -> Iterator[Block]:
 
 def analyses(part: Part, place: Place) -> dict[str, str]:
     """The kind of each one that has results."""
-    tasks = rows(part.store, place, "study_tasks", "analysis, kind, reason", "analysis_id")
-    return dict(tasks[tasks["reason"].isna()][["analysis", "kind"]].to_numpy())
+    tasks = rows(part.store, place, "study_tasks", "analysis, kind, fit_set_id", "analysis_id")
+    return dict(tasks[tasks["fit_set_id"].notna()][["analysis", "kind"]].to_numpy())
 
 
 def fits(part: Part, place: Place) -> Iterator[Block]:
@@ -120,16 +120,23 @@ def fits(part: Part, place: Place) -> Iterator[Block]:
     ).astype(dict.fromkeys(_SCORES, float))
     sql = tuple(part.store.asked[-1:])
     scores = {_SCORE_NAMES.names[x]: x for x in _SCORES if fitted[x].notna().any()}
+    colours = dict(_SCORE_NAMES.colours)
+    own = rows(part.store, place, "model_scores", "criterion, model, score", "criterion", analysis)
+    for label, its in own.groupby("criterion"):
+        if label not in _SCORES:  # A user's label might be the name of a column.
+            scores[part.criteria.names[str(label)]] = column = f"score of {label}"
+            fitted[column] = fitted["model"].map(its.set_index("model")["score"].astype(float))
+            colours[column] = part.criteria.colours[str(label)]
     by = yield from part.choose("rank", "Rank by", list(scores) or ["BIC"])
     score = scores.get(by, "bic")
     fitted = fitted.sort_values(score, kind="stable", ignore_index=True)
-    fitted[_SCORES] -= fitted[_SCORES].min()
+    fitted[[*colours]] -= fitted[[*colours]].min()
     fitted["name"] = fitted["model"] + _chosen_by(part, fitted["criterion"])
     fitted["is_true"] = fitted["model"] == true_model
     if fitted["family"].nunique() > 1:
         yield Note("A ranking across families of models may mislead.", "warning")
     if fitted[score].count() > 1:
-        chart = ranking.deltas(fitted, score, by, _SCORE_NAMES.colours[score])
+        chart = ranking.deltas(fitted, score, by, colours[score])
         caption = f"How far each model's {by} is above the lowest, on a square-root scale."
         yield Figure("ranking", "The best models", caption, chart)
     if is_judged := kinds[analysis] != "select":

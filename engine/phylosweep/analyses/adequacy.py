@@ -90,9 +90,7 @@ class AdequacyAnalysis:
         )
         return Findings(dataset.record, fit_set, ())
 
-    def rescore(
-        self, dataset: DatasetRecord, fit_set: FitSetRecord, true_model: Model | None
-    ) -> Findings:
+    def rescore(self, dataset: DatasetRecord, fit_set: FitSetRecord, bench: Workbench) -> Findings:
         return Findings(dataset, fit_set, ())
 
     def _tree(self, bench: Workbench, model: Model) -> Tree:
@@ -101,4 +99,4 @@ class AdequacyAnalysis:
             return given_tree(topology, Path(), (), needs_lengths=False)
         if self.topology.is_searched:
             return self.topology.inference(bench).infer(Composite((model,))).fit.tree
-        return self.topology.fixed_tree(bench.dataset)
+        return self.topology.tree(bench)

@@ -127,7 +127,7 @@ def _with_errors(
         return replace(details, branch_score=branch_score(fit.tree, dataset.true_tree))
     names, true_blocks = list(dataset.true_blocks), list(dataset.true_blocks.values())
     rng = random_stream("fresh sites", dataset.record.key)
-    truth = bench.shared(Truth, lambda: Truth(true_blocks, dataset.alignment, rng))
+    truth = bench.shared(Truth, lambda: Truth(true_blocks, dataset.patterns, rng))
     site_blocks = None if blocks is None else blocks.site_blocks
     matches, score = match_components(fit, true_blocks, truth.site_counts(site_blocks))
     parts = list(details.components)

@@ -12,7 +12,7 @@ from phylosweep.analyses.analysis import Analysis, Findings, Workbench
 from phylosweep.analyses.disagreement_trees import Judge, ModelTree
 from phylosweep.analyses.select import SelectAnalysis
 from phylosweep_core.disagreement.contrast import Contrast, contrast
-from phylosweep_core.models.model import Model
+from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.trees.splits import branch_score, rf_distance
 from phylosweep_store.disagreement_records import DisagreementRecord, Outcome
 from phylosweep_store.records import DatasetRecord, FitSetRecord
@@ -58,6 +58,8 @@ class DisagreementAnalysis:
         dataset, fit_set, selections = bench.findings(self.select)
         started, by_key = time.thread_time(), {each.criterion_key: each for each in selections}
         choices = {label: by_key[its_key] for label, its_key in sorted(self.criteria.items())}
+        if failed := [each.note for each in choices.values() if each.failed]:
+            raise PhylosweepError(failed[0])
         names = {each.selected_model for each in choices.values()}
         chosen = [each for each in self.select.candidates[dataset.alphabet] if each.name in names]
         trees = self.judge.trees(bench, chosen) if len(chosen) > 1 else {}
@@ -97,9 +99,7 @@ class DisagreementAnalysis:
         )
         return Findings(dataset, compared, ())
 
-    def rescore(
-        self, dataset: DatasetRecord, fit_set: FitSetRecord, true_model: Model | None
-    ) -> Findings:
+    def rescore(self, dataset: DatasetRecord, fit_set: FitSetRecord, bench: Workbench) -> Findings:
         return Findings(dataset, fit_set, ())
 
 

@@ -98,7 +98,14 @@ class Topology:
 
         def make() -> Inference:
             tree = self.tree(bench, dataset)
-            return Inference(dataset.alignment, tree, stream, self.is_searched, self.keep_lengths)
+            return Inference(
+                dataset.alignment,
+                tree,
+                stream,
+                self.is_searched,
+                self.keep_lengths,
+                dataset.patterns,
+            )
 
         key = Inference, dataset.alignment.taxa, self.seed, *self.settings.values()
         return bench.shared(key, make)

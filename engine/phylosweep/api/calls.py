@@ -94,9 +94,9 @@ class Call:
         work = pending_work(slots_of(self.study, self.study.conditions, self.analysis_ids, done), 1)
         if self.store is None:
             return work
-        from phylosweep.sweep.runner import RunSummary, with_stored_fits
+        from phylosweep.sweep.reusing import with_stored
 
-        return with_stored_fits(self.store, work, RunSummary(self.study.name, 1, 0))
+        return with_stored(self.store, work)
 
 
 @contextmanager
@@ -142,6 +142,8 @@ def _sorted_out(
                 raise PhylosweepError(outcome.reason)
             failures[outcome.task.dataset] = outcome.reason
             continue
+        if outcome.reason:
+            failures[outcome.task.dataset] = outcome.reason
         assert outcome.dataset and outcome.fit_set
         by_key = {selection.criterion_key: selection for selection in outcome.selections}
         selections = {label: by_key[key] for label, key in analysis.criterion_keys.items()}

@@ -78,8 +78,10 @@ def select(
             loci, steps, db=db, study=study, workers=workers, progress=progress
         ).values()
     _tell_of_pruning(analysis.topology, results)
+    scoring = {c for each in results.datasets for c, s in each.selections.items() if s.scores}
     named = analysis.criteria if criteria or heuristic else ()
-    return replace(results, ranked_by=next((c for c in named if c in SCORED_CRITERIA), "bic"))
+    ranking = (c for c in named if c in scoring.union(SCORED_CRITERIA))
+    return replace(results, ranked_by=next(ranking, "bic"))
 
 
 def fit(

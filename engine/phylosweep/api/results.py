@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from phylosweep.sources.locus import Locus
 from phylosweep_store import rows
 from phylosweep_store.columns import VIEW_COLUMNS
-from phylosweep_store.records import DatasetRecord, FitSetRecord, SelectionRecord
+from phylosweep_store.records import DatasetRecord, FitSetRecord, Score, SelectionRecord
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +33,16 @@ class DatasetResult:
         if view == "fit_components":
             return rows.fit_components(self.name, self.dataset, self.fit_set)
         fits = rows.model_fits(self.name, self.dataset, self.fit_set)
-        return sorted(fits, key=lambda r: (r[ranked_by] is None, r[ranked_by], r["n_parameters"]))
+        by = {model: score.value for model, score in self.scores(ranked_by).items()}
+        return sorted(
+            fits, key=lambda r: (by[r["model"]] is None, by[r["model"]], r["n_parameters"])
+        )
+
+    def scores(self, criterion: str) -> dict[str, Score]:
+        """By model, under one of our criteria or the user's."""
+        own = self.selections[criterion].scores if criterion in self.selections else {}
+        fits = self.fit_set.fits
+        return {f.model: f.scores.get(criterion) or own.get(f.model, Score()) for f in fits}
 
 
 @dataclass(frozen=True)
@@ -42,7 +51,7 @@ class Results:
 
     datasets: Sequence[DatasetResult] = field(repr=False)
     failures: Mapping[str, str]
-    """Why each alignment that has no result failed, by name."""
+    """Why each alignment has no result, or none from a criterion of the user's, by name."""
     notes: tuple[str, ...]
     loci: Mapping[str, Locus] = field(default_factory=dict, repr=False)
     """Where each came from, by name."""

@@ -30,4 +30,4 @@ def simulate(
     settings = SimulationSettings(
         model=model, sites=sites, omega=omega, tree=os.fspath(tree), matrices=as_paths(matrices)
     )
-    return settings.resolve(Path()).run(seed, replicate=1)[0]
+    return settings.ours(Path()).run(seed, replicate=1)[0]

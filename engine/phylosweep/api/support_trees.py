@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from phylosweep.methods.code import names_function
 from phylosweep.references import tree_as_written
 from phylosweep.sources.dataset import Dataset
 from phylosweep_core.errors import PhylosweepError
@@ -26,6 +27,8 @@ class Drawing:
 
     @classmethod
     def of(cls, tree: str | None, method: str) -> Self:
+        if tree == "best" and names_function(method):
+            raise PhylosweepError(f"{method} has no best tree. Give a file, or take the consensus.")
         if tree == "best" and method == "mcmc":
             raise PhylosweepError("The MCMC has no best tree. Give a file, or take the consensus.")
         if tree is None or tree == "best":

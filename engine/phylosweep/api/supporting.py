@@ -30,7 +30,6 @@ from phylosweep_core.mcmc.runs import N_RUNS
 from phylosweep_core.trees.newick import newick
 from phylosweep_store.location import Location, locate
 from phylosweep_store.records import TaskResult
-from phylosweep_store.support_records import Method
 
 File = str | os.PathLike[str]
 
@@ -40,7 +39,7 @@ log = logging.getLogger("phylosweep")
 def support(
     alignments: Alignments,
     *,
-    method: Method,
+    method: str,
     partitions: File | None = None,
     model: str | None = None,
     branch_prior: str | None = None,

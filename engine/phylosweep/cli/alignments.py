@@ -55,7 +55,8 @@ def select(
         list[str] | None,
         Option(
             metavar="C",
-            help="aic, aicc, bic, dt or hlrt. May be repeated; the first ranks the models."
+            help="aic, aicc, bic, dt, hlrt or FILE.py:FUNCTION. May be repeated; the first ranks "
+            "the models."
             "  [default: all that apply, ranked by bic]",
         ),
     ] = None,
@@ -224,4 +225,4 @@ def finish(results: "Results") -> None:
             say(f"{each.name}: these fits did not converge: {', '.join(unconverged)}.")
     if results.n_reused:
         say(f"The store already had the fits of {results.n_reused} of {len(results.loci)} loci.")
-    exit_on_failures(results.failures, len(results.datasets))
+    exit_on_failures(results.failures, len(results.loci) - len(results.failures))

@@ -19,6 +19,10 @@ def replay(
         str | None, Option(metavar="FILE", help="Write the alignment here, as FASTA.")
     ] = None,
     tree: Annotated[str | None, Option(metavar="FILE", help="Write the true tree here.")] = None,
+    trust: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Run the study's own functions from this Python file."),
+    ] = None,
     db: Db = None,
     format: Formatted = "table",
 ) -> None:
@@ -27,7 +31,7 @@ def replay(
 
     store = {place: "the store"} if isinstance(place := locate(db), Path) else {}
     require_writable([Path(each) for each in (alignment, tree) if each], store)
-    found = phylosweep.replay(dataset_id, db=db)
+    found = phylosweep.replay(dataset_id, db=db, trust=trust or ())
     if alignment:
         fasta = phylosweep.format_alignment(found.alignment, "fasta")
         write_lines(Path(alignment), fasta.splitlines())
@@ -41,6 +45,8 @@ def replay(
         f"The alignment of {found.alignment.n_taxa:,} taxa and {found.alignment.n_sites:,} sites "
         f"{'has' if found.same_alignment else 'does not have'} the stored checksum."
     )
+    if not found.is_regenerated:
+        say("It is the stored output of a user's simulator, which was not run. See --trust.")
     if not found.matches:
         say("The replay differs from the store.")
         raise typer.Exit(1)

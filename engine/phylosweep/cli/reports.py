@@ -8,8 +8,8 @@ from phylosweep.api.results import DatasetResult, Results
 from phylosweep.cli.output import print_table, show
 from phylosweep_store.records import SCORED_CRITERIA, DatasetRecord
 from phylosweep_store.rows import Row
+from phylosweep_store.spellings import criterion_name
 
-SPELLINGS = {"aic": "AIC", "aicc": "AICc", "bic": "BIC", "dt": "DT", "hlrt": "hLRT"}
 _N_RANKED, _N_COMMONEST = 10, 4
 _STEP_COLUMNS = ("hypothesis", "null_model", "alternative_model", "statistic", "df", "p_value")
 
@@ -37,7 +37,8 @@ def print_selection(results: Results, rows: str, top: int | None) -> None:
 
 def omissions(results: Results) -> Iterator[str]:
     """The criteria that were left out, and the models that a heuristic skipped."""
-    notes = [s.note for each in results.datasets for s in each.selections.values() if s.note]
+    chosen = [s for each in results.datasets for s in each.selections.values() if not s.failed]
+    notes = [each.note for each in chosen if each.note]
     for note in dict.fromkeys([*results.notes, *notes]):
         yield f"Left out: {note}"
     skipped = {name: models for name, models in results.skipped.items() if models}
@@ -97,25 +98,28 @@ def heading(name: str, data: DatasetRecord) -> str:
 
 
 def _print_ranking(result: DatasetResult, by: str, top: int) -> None:
-    rows = result.rows("model_fits", by)
+    rows, scores = result.rows("model_fits", by), result.scores(by)
+    lowest = scores[rows[0]["model"]].value or 0.0
     others = [name for name in SCORED_CRITERIA if name in result.selections and name != by]
     table = []
     for place, row in enumerate(rows, start=1):
         chosen_by = [c for c, s in result.selections.items() if s.selected_model == row["model"]]
         if chosen_by or not top or place <= top:
+            score = scores[row["model"]]
             table.append(
                 [
                     place,
-                    *(row[name] for name in ("model", "log_likelihood", "n_parameters", by)),
-                    row[f"{by}_delta"],
-                    row[f"{by}_weight"],
-                    "*" if row[f"{by}_in_95_set"] else "",
+                    *(row[name] for name in ("model", "log_likelihood", "n_parameters")),
+                    score.value,
+                    None if score.value is None else score.value - lowest,
+                    score.weight,
+                    "*" if score.in_95_set else "",
                     *(row[name if name == "dt" else f"{name}_delta"] for name in others),
-                    " ".join(spelled(name) for name in chosen_by),
+                    " ".join(criterion_name(name) for name in chosen_by),
                 ]
             )
-    beside = ["DT risk" if name == "dt" else f"d{spelled(name)}" for name in others]
-    columns = ["rank", "model", "lnL", "K", spelled(by), "delta", "weight", "95%", *beside]
+    beside = ["DT risk" if name == "dt" else f"d{criterion_name(name)}" for name in others]
+    columns = ["rank", "model", "lnL", "K", criterion_name(by), "delta", "weight", "95%", *beside]
     digits = dict.fromkeys(columns, 2) | {"lnL": 3, "weight": 3, "DT": 5, "DT risk": 5}
     print_table([*columns, "chosen by"], table, digits | {"delta": 5} if by == "dt" else digits)
     if len(table) < len(rows):
@@ -125,7 +129,7 @@ def _print_ranking(result: DatasetResult, by: str, top: int) -> None:
 def _print_choices(result: DatasetResult) -> None:
     fitted = {fit.model: fit.fitted_model for fit in result.fit_set.fits}
     table = [
-        [spelled(name), each.selected_model, each.weight, each.n_in_95_set]
+        [criterion_name(name), each.selected_model, each.weight, each.n_in_95_set]
         for name, each in result.selections.items()
         if each.selected_model
     ]
@@ -147,13 +151,20 @@ def _print_loci(results: Results) -> None:
         marked = [f"{model}{' *' * (model != own)}" if model else "none" for model in rest]
         sizes = each.dataset.n_taxa, each.dataset.n_sites
         table.append([each.name, *sizes, own or "none", each.selections[first].weight, *marked])
-    headings = ["locus", "taxa", "sites", spelled(first), "weight", *map(spelled, others)]
+    headings = [
+        "locus",
+        "taxa",
+        "sites",
+        criterion_name(first),
+        "weight",
+        *map(criterion_name, others),
+    ]
     print_table(headings, table, {"weight": 2})
     if others:
         n_disputed = sum(len({*row} - {None}) > 1 for row in zip(*choices.values(), strict=True))
         show(
             f"\nThe criteria disagree on {n_disputed:,} of {len(loci):,} loci. "
-            f"* marks a choice other than {spelled(first)}'s."
+            f"* marks a choice other than {criterion_name(first)}'s."
         )
     if len(loci) > 1:
         show()
@@ -167,11 +178,8 @@ def _print_tallies(choices: Mapping[str, Sequence[str | None]]) -> None:
         counts = Counter(filter(None, models))
         n_same = sum(a == b for a, b in zip(models, choices[first], strict=True) if a)
         commonest = ", ".join(f"{model} ({n})" for model, n in counts.most_common(_N_COMMONEST))
-        table.append([spelled(name), counts.total(), n_same, len(counts), commonest])
+        table.append([criterion_name(name), counts.total(), n_same, len(counts), commonest])
     print_table(
-        ["criterion", "loci", f"same as {spelled(first)}", "models", "chosen most often"], table
+        ["criterion", "loci", f"same as {criterion_name(first)}", "models", "chosen most often"],
+        table,
     )
-
-
-def spelled(criterion: str) -> str:
-    return SPELLINGS.get(criterion, criterion)

@@ -1,6 +1,6 @@
 """The `support` command."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -23,8 +23,12 @@ from phylosweep.cli.output import say
 def support(
     alignments: Alignments,
     method: Annotated[
-        Literal["mcmc", "jackknife", "bootstrap", "ml-bootstrap"],
-        Option(help="Posterior probabilities, parsimony's jackknife or bootstrap, or ML's."),
+        str,
+        Option(
+            "--method",
+            metavar="METHOD",
+            help="mcmc, parsimony's jackknife or bootstrap, ml-bootstrap, or FILE.py:FUNCTION.",
+        ),
     ],
     partitions: Loci = None,
     model: Annotated[

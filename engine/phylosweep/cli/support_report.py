@@ -104,7 +104,13 @@ def _print_view(rows: list[Row], format: Format) -> None:
 
 
 def _facts(record: SupportRecord, prior: str | None) -> Iterator[tuple[str, str]]:
-    yield "method", _METHODS[record.method].format(model=record.model, n=record.n_samples)
+    own = (
+        "{method}"
+        + " under {model}" * bool(record.model)
+        + ", {n:,} trees" * bool(record.n_samples)
+    )
+    said = _METHODS.get(record.method, own)
+    yield "method", said.format(method=record.method, model=record.model, n=record.n_samples)
     if record.parsimony_length is not None:
         count = f"{record.n_shortest_trees}{' or more' * (record.n_shortest_trees == MAX_SHORTEST)}"
         yield (

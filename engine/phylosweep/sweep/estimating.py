@@ -11,6 +11,7 @@ from itertools import accumulate, count, islice
 from pathlib import Path
 
 from phylosweep.analyses.analysis import Analysis
+from phylosweep.analyses.own_support import OwnSupport
 from phylosweep.analyses.support import SupportAnalysis
 from phylosweep.analyses.support_methods import Bayesian, Parsimony
 from phylosweep.sources.subsamples import SubsampleSource
@@ -20,7 +21,7 @@ from phylosweep.sweep.planning import Slot, slots_of
 from phylosweep.sweep.shards import Shard
 from phylosweep.sweep.tasks import Job, Work
 from phylosweep_store.database import open_writer
-from phylosweep_store.records import Task, TaskFailure, TaskResult
+from phylosweep_store.records import Task, TaskResult
 from phylosweep_store.studies import register_study
 from phylosweep_store.writes import write_tasks
 
@@ -124,7 +125,7 @@ def _sample(
         return  # The pilot's end cut it short, which says nothing.
     elif last.overran:
         found.n_stopped += 1
-    if isinstance(outcome, TaskFailure):
+    if outcome and outcome.reason:
         found.failures.append(outcome.reason)
     elif outcome:
         stratum.results.append(outcome)
@@ -141,7 +142,7 @@ def _budget(analysis: Analysis) -> float | None:
 
 def _shortened(analysis: Analysis) -> list[tuple[Analysis, float]]:
     """Brief analyses, with the weights that sum their costs to the whole one's."""
-    if not isinstance(analysis, SupportAnalysis):
+    if not isinstance(analysis, SupportAnalysis) or isinstance(analysis.method, OwnSupport):
         return [(analysis, 1)]
     method = analysis.method
     if isinstance(method, Bayesian):

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from phylosweep.study.design import Condition, Study
 from phylosweep.sweep.planning import Slot, pending_work, slots_of
 from phylosweep.sweep.progress import progress
+from phylosweep.sweep.reusing import with_stored
 from phylosweep.sweep.shards import Shard
 from phylosweep.sweep.stages import supplied
-from phylosweep.sweep.tasks import Report, Terms, Work, has_converged
+from phylosweep.sweep.tasks import Report, Terms, has_converged
 from phylosweep.sweep.workers import Workers
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_store import reads, remote, runs, standing
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from phylosweep.sweep.estimating import Estimate
 
 _SECONDS_BETWEEN_NOTES = 5
-_LOOKUP_TASKS, _LOOKUP_BYTES = 400, 2**24
 
 log = logging.getLogger("phylosweep")
 
@@ -65,6 +65,9 @@ class RunSummary:
     @property
     def n_failed(self) -> int:
         return self.failures.total()
+
+    def add_rescored(self, count: int) -> None:
+        self.n_rescored += count
 
     def add(self, report: Report) -> None:
         self.cpu_seconds += report.cpu_seconds
@@ -117,7 +120,9 @@ def run_study(
         )
 
     def run_stage(title: str, its: Sequence[Slot]) -> None:
-        work = with_stored_fits(store, pending_work(its, study.replicates, terms.costs), summary)
+        work = with_stored(
+            store, pending_work(its, study.replicates, terms.costs), summary.add_rescored
+        )
         with (
             progress(title, _n_pending(its), show_progress) as advance,
             closing(workers.run(work, _n_pending(its), terms)) as reports,
@@ -227,27 +232,3 @@ def _failed(
 
 def _n_pending(*stages: Sequence[Slot]) -> int:
     return sum(slot.n_pending for each in stages for slot in each)
-
-
-def with_stored_fits(store: Store, work: Iterator[Work], summary: RunSummary) -> Iterator[Work]:
-    """Chunks grow from small, so that work starts at once and the first costs can order it."""
-    size = 8
-    while chunk := _chunk(work, size):
-        size = min(size + size // 8, _LOOKUP_TASKS)
-        keys = {key for each in chunk for job in each.jobs for key in job.fit_keys}
-        found = reads.stored_fits(store, keys)
-        for each in chunk:
-            if own := found and {key for job in each.jobs for key in job.fit_keys} & found.keys():
-                summary.n_rescored += sum(job.fit_keys[0] in found for job in each.jobs)
-                each = replace(each, stored={k: (found[k].dataset, found[k].fit_set) for k in own})
-            yield each
-
-
-def _chunk(work: Iterator[Work], size: int) -> list[Work]:
-    chunk, n_bytes = [], 0
-    for each in work:
-        chunk.append(each)
-        n_bytes += each.n_input_bytes
-        if len(chunk) == size or n_bytes > _LOOKUP_BYTES:
-            break
-    return chunk

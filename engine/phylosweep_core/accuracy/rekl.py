@@ -39,20 +39,19 @@ class Truth:
     def __init__(
         self,
         blocks: Sequence[Component],
-        alignment: Alignment,
+        data: SitePatterns,
         rng: np.random.Generator,
         max_exact_patterns: int = MAX_EXACT_PATTERNS,
     ) -> None:
-        """The alignment holds the blocks one after another."""
+        """The alignment of the `data` holds the blocks one after another."""
         self._site_blocks = np.repeat(
             np.arange(len(blocks)), [int(each.n_sites) for each in blocks]
         )
-        data = site_patterns(alignment)
         self._at_sites = np.array([b.log_likelihoods(data)[data.site_patterns] for b in blocks])
         self._sample: SitePatterns | None = None
-        if alignment.alphabet.n_states**alignment.n_taxa > max_exact_patterns:
+        if data.alphabet.n_states ** len(data.taxa) > max_exact_patterns:
             codes = np.hstack([evolve(b.tree, b.process(), SAMPLED_SITES, rng) for b in blocks])
-            self._sample = site_patterns(Alignment(alignment.taxa, codes, alignment.alphabet))
+            self._sample = site_patterns(Alignment(data.taxa, codes, data.alphabet))
         self._logs = np.array([self._log_probabilities(each) for each in blocks])
         if self._sample is None:
             self._chances = np.exp(self._logs)

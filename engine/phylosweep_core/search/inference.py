@@ -46,10 +46,11 @@ class Inference:
         stream: Callable[[str], np.random.Generator],
         search: bool,
         keep_lengths: bool = False,
+        patterns: SitePatterns | None = None,
     ) -> None:
         self._alignment, self._tree, self._search = alignment, tree, search
         self._stream, self._keep_lengths = stream, keep_lengths
-        self._patterns = site_patterns(alignment)
+        self._patterns = patterns or site_patterns(alignment)
         self._unpartitioned: dict[Composite, Inferred] = {}
 
     def infer(self, model: Composite, site_blocks: Indices | None = None) -> Inferred:

@@ -147,7 +147,7 @@ def fitted_models(store: Store, study: str, filters: Filters | None = None) -> p
 def settings(store: Store, study: str, filters: Filters | None = None) -> pd.DataFrame:
     """`analysis`, `kind`, `settings` and `criteria` (their keys) in each condition with results."""
     covered = scope(store, study, filters)
-    run = f"SELECT analysis_id FROM study_tasks t WHERE {covered.where} AND reason IS NULL"
+    run = f"SELECT analysis_id FROM study_tasks t WHERE {covered.where} AND fit_set_id IS NOT NULL"
     query = f"""
         SELECT id, name AS analysis, kind, CAST(settings AS TEXT) AS settings FROM analyses
         WHERE id IN ({run}) ORDER BY id
