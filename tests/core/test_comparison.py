@@ -57,8 +57,8 @@ def test_the_exact_rekl_agrees_with_fresh_alignments_and_with_its_own_estimate(m
     blocks = mispartition(true_blocks, 0.2, rng)
     fit = infer(alignment, model, blocks, truth[0].tree).fit
     own = blocks if model.family == "partition" else None
-    exact = Truth(truth, alignment, rng).divergence(fit, own)
-    sampled = Truth(truth, alignment, rng, max_exact_patterns=0).divergence(fit, own)
+    exact = Truth(truth, site_patterns(alignment), rng).divergence(fit, own)
+    sampled = Truth(truth, site_patterns(alignment), rng, max_exact_patterns=0).divergence(fit, own)
     assert exact.mcse == 0 < sampled.mcse < 0.01 * exact.rekl
     assert sampled.rekl == pytest.approx(exact.rekl, abs=4 * sampled.mcse)
     assert sampled.true_deviance == exact.true_deviance
@@ -77,7 +77,7 @@ def test_aic_is_unbiased_for_the_true_model_on_long_edges():
     for seed in range(40):
         alignment, blocks, truth = two_blocks(seed, n_taxa=4, n_sites=3000)
         fit = infer(alignment, LIU_MODELS[1], blocks, truth[0].tree).fit
-        found = Truth(truth, alignment, np.random.default_rng(0)).divergence(fit, blocks)
+        found = Truth(truth, site_patterns(alignment), np.random.default_rng(0)).divergence(fit, blocks)
         aic = -2 * fit.log_likelihood + 2 * fit.n_parameters
         biases.append(found.rekl - found.expected_true_deviance - aic + found.true_deviance)
     error = np.std(biases) / math.sqrt(len(biases))
