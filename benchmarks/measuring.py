@@ -5,7 +5,7 @@ import re
 import resource
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phylosweep_core.models.strings import parse_model
@@ -24,8 +24,14 @@ class Measured:
     def rows(self):
         return json.loads(self.output)
 
+    def __str__(self):
+        return f"{self.cpu_seconds:.2f} ({self.megabytes:.0f})"
 
-def measure(*command, repeats=1):
+    def times(self, base):
+        return f"{self.cpu_seconds / base.cpu_seconds:.1f}x ({self.megabytes:.0f})"
+
+
+def measure(*command, repeats=1, statuses=(0,)):
     """The fastest of several runs. The time includes that of any processes that it waits for."""
     runs = []
     for _ in range(repeats):
@@ -33,11 +39,28 @@ def measure(*command, repeats=1):
         # GNU time is small; a process forked from this one would inherit our peak memory.
         words = ["time", "-f", "%M", *map(str, command)]
         run = subprocess.run(words, capture_output=True, text=True)
-        if run.returncode:
+        if run.returncode not in statuses:
             sys.exit(f"This failed: {' '.join(words)}\n{run.stderr}")
         megabytes = int(run.stderr.split()[-1]) / 1024
         runs.append(Measured(_children_seconds() - before, megabytes, run.stdout))
     return min(runs, key=lambda run: run.cpu_seconds)
+
+
+def timed_call(function, *arguments, **keywords):
+    """A function of the Python API in a process of its own, with its imports left out."""
+    run = measure(sys.executable, "-c", _CALLED, json.dumps([function, arguments, keywords]))
+    return replace(run, cpu_seconds=float(run.output))
+
+
+def table(*headings):
+    """Prints the head of a Markdown table, and gives the function that prints a row."""
+
+    def row(*cells):
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+    row(*headings)
+    print("|---" * len(headings) + "|")
+    return row
 
 
 def _children_seconds():
@@ -77,6 +100,25 @@ def after_start_up(folder, *arguments, repeats=1):
     )
     return whole, min(map(float, clock.read_text().split()))
 
+
+_CALLED = """
+import builtins, json, os, sys, time
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+import phylosweep
+name, arguments, keywords = json.loads(sys.argv[1])
+function, load, depth, importing = getattr(phylosweep, name), builtins.__import__, 0, 0.0
+def timed_import(*what, **how):
+    global depth, importing
+    depth, before = depth + 1, time.process_time()
+    try:
+        return load(*what, **how)
+    finally:
+        depth -= 1
+        importing += (depth == 0) * (time.process_time() - before)
+builtins.__import__, started = timed_import, time.process_time()
+function(*arguments, **keywords)
+print(time.process_time() - started - importing)
+"""
 
 _TIMED = """
 import contextlib, io, sys, time
