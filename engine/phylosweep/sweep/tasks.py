@@ -3,7 +3,6 @@
 import logging
 import math
 import pickle
-import time
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,7 @@ from phylosweep.sweep.costs import Costs
 from phylosweep.sweep.isolation import Finished
 from phylosweep.sweep.tuning import tuned_for_fitting
 from phylosweep_core.errors import PhylosweepError
+from phylosweep_core.likelihood.threads import cpu_time, threads
 from phylosweep_store.records import Task, TaskFailure, TaskResult
 
 if TYPE_CHECKING:
@@ -100,11 +100,11 @@ class Report:
         return len(self.outcomes) + len(self.written)
 
 
-def run_here(work: Work) -> Report:
-    started, bench = time.thread_time(), Workbench(work.recipe, work.stored)
-    with tuned_for_fitting():
+def run_here(work: Work, n_threads: int = 1) -> Report:
+    started, bench = cpu_time(), Workbench(work.recipe, work.stored)
+    with tuned_for_fitting(), threads(n_threads):
         outcomes = [run_job(job, bench) for job in work.jobs]
-    return Report(outcomes, time.thread_time() - started)
+    return Report(outcomes, cpu_time() - started)
 
 
 def run_job(job: Job, bench: Workbench) -> Outcome:

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.alignments.patterns import SitePatterns, site_patterns
@@ -82,7 +81,7 @@ class Truth:
         return Divergence(
             float(means.sum()),
             float(np.sqrt(variance)),
-            -2 * float(np.sum(logsumexp(self._at_sites, b=own_block, axis=0))),
+            -2 * float(np.logaddexp.reduce(self._at_sites + np.log(own_block + 1e-300)).sum()),
             -2 * float(np.vdot(self._chances, counts.T @ _mixed(self._logs, shares))),
         )
 
