@@ -8,8 +8,9 @@ from scipy import optimize
 
 from phylosweep_core.alignments.alphabet import DNA
 from phylosweep_core.alignments.patterns import site_patterns
-from phylosweep_core.fitting import optimiser
+from phylosweep_core.fitting import curvature, optimiser
 from phylosweep_core.fitting.fitter import fit_models
+from phylosweep_core.fitting.low_rank import LowRank
 from phylosweep_core.fitting.newton import bounded_newton_step
 from phylosweep_core.likelihood.single_matrix import log_likelihood
 from phylosweep_core.models.sets import candidate_models
@@ -144,3 +145,30 @@ def test_the_bounded_step_solves_its_quadratic_programme(seed, size):
     expected = optimize.lsq_linear(root, target, (lowest, highest), method="bvls").x
     assert step == pytest.approx(expected, abs=1e-7)
     assert gain == pytest.approx(gradient @ step - step @ curvature @ step / 2)
+
+
+@given(st.integers(0, 2**32))
+def test_a_low_rank_curvature_acts_as_its_matrix_does(seed):
+    rng = np.random.default_rng(seed)
+    small = LowRank(rng.uniform(1, 9, 12), rng.normal(size=(3, 12)), rng.random(3))
+    dense = np.diag(small.base) + small.vectors.T * small.weights @ small.vectors
+    for _ in range(40):  # Enough to be compressed, which loses nothing at this size.
+        vectors, weights = rng.normal(size=(2, 12)), np.array([1, -0.001])
+        curvature.add_outer(small, vectors, weights)
+        curvature.add_outer(dense, vectors, weights)
+    assert np.eye(12) @ small == pytest.approx(dense)
+    basis, free, gradient = np.eye(2)[[0, 1, 1, 0]], np.array([0, 3, 8, 9]), rng.normal(size=4)
+    found, expected = (
+        curvature.solve(curvature.tied(each, basis), gradient, free) for each in (small, dense)
+    )
+    assert found == pytest.approx(expected)
+
+
+def test_a_large_tree_reaches_the_same_summits_with_a_low_rank_curvature(monkeypatch):
+    alignment, tree = simulated(GTR, 90, 200, seed=8, mean_branch_length=0.05)
+    patterns, models = site_patterns(alignment), candidate_models("JC,SYM,GTR,HKY+I,HKY+G4")
+    fits = fit_models(patterns, tree, models)
+    monkeypatch.setattr(curvature, "_ALWAYS_DENSE", 1000)
+    for fit, dense in zip(fits, fit_models(patterns, tree, models), strict=True):
+        assert fit.converged
+        assert 0 < abs(fit.log_likelihood - dense.log_likelihood) < 0.02

@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +9,11 @@ from scipy import linalg, special
 
 from phylosweep_core.alignments.alphabet import DNA, PROTEIN
 from phylosweep_core.alignments.patterns import site_patterns
+from phylosweep_core.likelihood import collectors
 from phylosweep_core.likelihood.kernel import Likelihood, Process
 from phylosweep_core.likelihood.scores import branch_scores
 from phylosweep_core.likelihood.single_matrix import SingleMatrix, log_likelihood
+from phylosweep_core.likelihood.threads import cpu_time, threads
 from phylosweep_core.models.gamma import gamma_rates
 from phylosweep_core.models.parameters import Parameters
 from phylosweep_core.models.spectrum import Spectrum
@@ -168,6 +171,40 @@ def test_blocks_and_categories_may_each_have_their_own_matrix_and_lengths(tile_c
     step = 1e-5 * rng.random(rates.shape)
     expected = (naive_total(rates + step) - naive_total(rates - step)) / 2
     assert (by_rates * step).sum() == pytest.approx(expected, rel=1e-5)
+
+
+def test_the_gradient_holds_with_the_sparse_sums_of_large_alignments(monkeypatch):
+    monkeypatch.setattr(collectors, "_MAX_SCATTERED", 0)
+    check_gradient(*problem(9))
+
+
+def test_threads_change_no_digit_and_their_time_is_counted():
+    alignment, tree, parameters = problem(10, n_sites=300)
+    model = SingleMatrix(parameters, tree.branch_lengths)
+
+    def results(count):
+        likelihood = Likelihood(site_patterns(alignment), tree, tile_cells=1000)
+        before = cpu_time() - time.thread_time()
+        with threads(count):
+            total, gradient = likelihood.with_gradient(model.process)
+            scores = branch_scores(likelihood, model.process, model.generators[None])
+        assert (cpu_time() - time.thread_time() - before > 2e-4) or count == 1
+        return total, *(each.tobytes() for each in (*vars(gradient).values(), scores))
+
+    assert results(1) == results(2) == results(3)
+
+
+@given(st.floats(-6, 8), st.sampled_from([2, 4, 5, 32]))
+def test_gamma_rates_and_their_slopes_agree_with_scipy(log_shape, n):
+    def expected(variance):
+        cuts = special.gammaincinv(1 / variance, np.arange(n + 1) / n)
+        return n * np.diff(special.gammainc(1 / variance + 1, cuts))
+
+    variance = np.exp(-log_shape)
+    rates, slopes = gamma_rates(variance, n)
+    assert rates == pytest.approx(expected(variance), rel=1e-9, abs=1e-200)
+    rise = (expected(1.0001 * variance) - expected(0.9999 * variance)) / 2e-4
+    assert slopes * variance == pytest.approx(rise, abs=1e-6)
 
 
 @pytest.mark.parametrize("shape", [0.05, 0.5, 3, 500, 99_000, 101_000])

@@ -19,7 +19,7 @@ def tuned_for_fitting() -> AbstractContextManager[Any]:
 
 @cache
 def _controller() -> Any:
-    """Made once NumPy and SciPy have loaded their libraries, which the first task ensures."""
+    """Made once NumPy has loaded its BLAS, which is the only one that fitting calls."""
     if platform.libc_ver()[0] == "glibc":
         # By default every large temporary is handed back to the system and faulted in again.
         libc = ctypes.CDLL(None)

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from scipy.special import chdtrc
-
 from phylosweep_core.alignments.alphabet import DNA
+from phylosweep_core.criteria.chi_square import chi_square_tail
 from phylosweep_core.criteria.hlrt_models import (
     HYPOTHESES,
     RICHEST,
@@ -161,7 +160,7 @@ def _test(hypothesis: str, null: Fit, alternative: Fit, alpha: float) -> HlrtSte
     df = alternative.model.n_parameters - null.model.n_parameters
     # These two nulls lie on the edge of the parameter space, so half the time the statistic is 0.
     chi_square_share = 0.5 if hypothesis in ("gamma", "invariable") else 1.0
-    p_value = chi_square_share * float(chdtrc(df, statistic)) if statistic > 0 else 1.0
+    p_value = chi_square_share * chi_square_tail(statistic, df) if statistic > 0 else 1.0
     return HlrtStep(
         hypothesis, null.model.name, alternative.model.name, statistic, df, p_value, p_value < alpha
     )

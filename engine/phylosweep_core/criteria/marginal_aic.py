@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logsumexp
 
 from phylosweep_core.alignments.patterns import SitePatterns
 from phylosweep_core.arrays import Floats
@@ -19,7 +18,8 @@ def marginal_aic(fit: CompositeFit, patterns: SitePatterns) -> float:
     log_likelihood = fit.log_likelihood
     if fit.model.family == "partition":
         logs = [_under_block(block, patterns) for block in fit.components]
-        log_likelihood = float(patterns.weights @ logsumexp(logs, b=fit.weights[:, None], axis=0))
+        mixed = np.logaddexp.reduce(logs + np.log(fit.weights)[:, None])
+        log_likelihood = float(patterns.weights @ mixed)
     return -2 * log_likelihood + 2 * fit.n_parameters
 
 

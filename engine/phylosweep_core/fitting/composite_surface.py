@@ -4,7 +4,7 @@ import numpy as np
 
 from phylosweep_core.arrays import Floats, Indices
 from phylosweep_core.fitting.composite_coordinates import CompositeCoordinates
-from phylosweep_core.fitting.curvature import NUDGE, mend_curvature
+from phylosweep_core.fitting.curvature import NUDGE, Curvature, affordable, mend_curvature
 from phylosweep_core.fitting.optimiser import Point
 from phylosweep_core.likelihood.kernel import Likelihood
 from phylosweep_core.likelihood.scores import branch_scores
@@ -42,7 +42,7 @@ class CompositeSurface:
         process = self.coordinates.components(vector)[0].process()
         return self.likelihood.pattern_log_likelihoods(process)
 
-    def curvature(self, point: Point) -> Floats:
+    def curvature(self, point: Point) -> Curvature:
         """The outer product of the patterns' scores, a block at a time."""
         vector, layout, likelihood = point.coordinates, self.coordinates, self.likelihood
         components, rates = layout.components(vector)[0], layout.rates(vector)
@@ -77,7 +77,9 @@ class CompositeSurface:
         for places, multipliers in layout.scale_free_sums():
             stiffness = likelihood.weights.sum() * np.outer(multipliers, multipliers)
             curvature[np.ix_(places, places)] += stiffness
-        return curvature
+        if len(components.parts) > 1:
+            return curvature
+        return affordable(curvature, vector[: layout.n_lengths], likelihood.patterns)
 
     def _finite_differences(self, vector: Floats, others: list[Indices]) -> Floats:
         """(coordinates of a block, patterns). Blocks share none, so one pass nudges them all."""

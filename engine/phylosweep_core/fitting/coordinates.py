@@ -148,7 +148,8 @@ class Coordinates:
             gradient[self.frequencies] = centred / roots.dot(roots)
         gradient[:GAMMA] *= 2 * vector[:GAMMA]
         gradient[GAMMA] = by.variance * math.exp(vector[GAMMA])
-        gradient[P_INV] = by.p_inv * (1 - parameters.p_inv)
+        # On a large tree the slope at p_inv = 0 can be 1e100, which would swamp the curvature.
+        gradient[P_INV] = min(by.p_inv * (1 - parameters.p_inv), 1e3 / self._length_offset)
         return gradient
 
     def subspace(self, model: Model) -> Subspace:

@@ -10,6 +10,8 @@ from phylosweep_core.alignments.patterns import SitePatterns
 from phylosweep_core.arrays import Floats, Indices
 from phylosweep_core.fitting.composite_coordinates import CompositeCoordinates
 from phylosweep_core.fitting.composite_surface import CompositeSurface
+from phylosweep_core.fitting.curvature import Curvature
+from phylosweep_core.fitting.low_rank import LowRank
 from phylosweep_core.fitting.optimiser import TOLERANCE, Point, maximise
 from phylosweep_core.likelihood.components import Components
 from phylosweep_core.likelihood.kernel import Likelihood
@@ -28,7 +30,7 @@ class Estimate:
     tree: Tree
     """The topology; its own lengths mean nothing."""
     points: tuple[Point, ...]
-    curvatures: tuple[Floats, ...]
+    curvatures: tuple[Curvature, ...]
     lengths: Floats
     """(sets, branches), before any block's rate."""
 
@@ -76,7 +78,7 @@ class Estimator:
         self,
         tree: Tree,
         vectors: Sequence[Floats],
-        curvatures: Sequence[Floats] | None = None,
+        curvatures: Sequence[Curvature] | None = None,
         tolerance: float = TOLERANCE,
     ) -> Estimate:
         """Climb from one vector for each piece. `curvatures` are copied, or else computed."""
@@ -135,14 +137,18 @@ class Estimator:
         return each[0] if len(each) == 1 else Components([one.parts[0] for one in each]), rates
 
 
-def _carried(curvature: Floats, sources: Indices, n_sets: int) -> Floats:
+def _carried(curvature: Curvature, sources: Indices, n_sets: int) -> Curvature:
     """The curvature on a new tree, whose branches were `sources` in the old one, or -1 if new."""
-    n_branches, n_lengths = len(sources), len(sources) * n_sets
+    n_branches, n_lengths, diagonal = len(sources), len(sources) * n_sets, curvature.diagonal()
     order = (np.arange(n_sets)[:, None] * n_branches + sources).ravel()
-    order = np.concatenate([order, np.arange(n_lengths, len(curvature))])
-    carried = curvature.take(order, 0).take(order, 1)
+    order = np.concatenate([order, np.arange(n_lengths, len(diagonal))])
     new = np.flatnonzero(np.tile(sources < 0, n_sets))
-    typical = np.median(curvature.diagonal()[:n_lengths].reshape(n_sets, -1), axis=1)
+    typical = np.median(diagonal[:n_lengths].reshape(n_sets, -1), axis=1)[new // n_branches]
+    if isinstance(curvature, LowRank):
+        base, vectors = curvature.base[order], curvature.vectors[:, order]
+        base[new], vectors[:, new] = typical, 0
+        return LowRank(base, vectors, curvature.weights)
+    carried = curvature.take(order, 0).take(order, 1)
     carried[new], carried[:, new] = 0, 0
-    carried[new, new] = typical[new // n_branches]
+    carried[new, new] = typical
     return carried

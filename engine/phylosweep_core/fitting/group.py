@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from phylosweep_core.arrays import Floats
+from phylosweep_core.fitting.curvature import Curvature
 from phylosweep_core.fitting.optimiser import Point, Subspace, Surface, update_curvature
 from phylosweep_core.fitting.ridge import Survey
 from phylosweep_core.models.model import Model
@@ -30,7 +31,7 @@ def guide_of(model: Model) -> Model:
 class Group:
     """These models have nearby summits and much the same curvature, which each fit refines."""
 
-    curvature: Floats
+    curvature: Curvature
     summits: dict[Model, Point] = field(default_factory=dict)
     surveys: dict[Model, Survey] = field(default_factory=dict)
     trusted_length: float = 0.0

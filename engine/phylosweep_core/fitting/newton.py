@@ -1,15 +1,17 @@
 """The best step under a quadratic model, within bounds."""
 
-import numpy as np
-from scipy.linalg.lapack import dposv
+from contextlib import suppress
 
-from phylosweep_core.arrays import Floats
+import numpy as np
+
+from phylosweep_core.arrays import Floats, Indices
+from phylosweep_core.fitting.curvature import Curvature, solve
 
 _MAX_PIVOTS = 8
 
 
 def bounded_newton_step(
-    gradient: Floats, curvature: Floats, lowest: Floats, highest: Floats
+    gradient: Floats, curvature: Curvature, lowest: Floats, highest: Floats
 ) -> tuple[Floats, float]:
     """Maximise g.s - s.C.s / 2 over lowest <= s <= highest; give the step and its predicted gain.
 
@@ -21,12 +23,11 @@ def bounded_newton_step(
     best, best_gain = np.zeros(len(gradient)), -1.0
     for _ in range(_MAX_PIVOTS):
         step = lowest * at_low + highest * at_high
-        free = np.flatnonzero(~(at_low | at_high))
+        [free] = (~(at_low | at_high)).nonzero()
         if len(free) == len(step):
-            step = _solve(curvature, gradient)
+            step = _solve(curvature, gradient, free)
         elif len(free):
-            rows = curvature.take(free, 0)
-            step[free] = _solve(rows.take(free, 1), gradient[free] - rows @ step)
+            step[free] = _solve(curvature, (gradient - curvature @ step)[free], free)
         below, above = step < lowest, step > highest
         step = np.minimum(np.maximum(step, lowest), highest)
         slope = gradient - curvature @ step
@@ -45,11 +46,10 @@ def bounded_newton_step(
     return (best, best_gain) if best_gain > gain else (length * step, gain)
 
 
-def _solve(curvature: Floats, gradient: Floats) -> Floats:
-    _, step, failed = dposv(curvature.T, gradient, lower=1)
-    if failed:  # Rounding has made the matrix indefinite, so lean on its diagonal.
-        diagonal = abs(curvature.diagonal()) + 1e-8
-        _, step, failed = dposv(curvature + np.diag(1e-4 * diagonal), gradient, lower=1)
-        if failed:
-            step = gradient / diagonal
-    return np.asarray(step)
+def _solve(curvature: Curvature, gradient: Floats, free: Indices) -> Floats:
+    with suppress(np.linalg.LinAlgError):
+        step = solve(curvature, gradient, free)
+        if step.dot(gradient) >= 0:
+            return step
+    # Rounding has made the matrix singular or indefinite, so lean on its diagonal.
+    return np.asarray(gradient / (abs(curvature.diagonal()[free]) + 1e-8))

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-from scipy.linalg.blas import dger
 
 from phylosweep_core.arrays import Floats
+from phylosweep_core.fitting.curvature import Curvature, add_outer, overwrite, tied
+from phylosweep_core.fitting.low_rank import LowRank
 from phylosweep_core.fitting.newton import bounded_newton_step
 
 TOLERANCE = 1e-3
@@ -30,7 +31,7 @@ class Surface(Protocol):
 
     def evaluate(self, coordinates: Floats) -> Point: ...
 
-    def curvature(self, point: Point) -> Floats:
+    def curvature(self, point: Point) -> Curvature:
         """A positive definite estimate of minus the Hessian. It may cost several evaluations."""
 
 
@@ -59,7 +60,7 @@ class Subspace:
     def nearest(self, coordinates: Floats) -> Floats:
         return self.expand(self.reduce(coordinates))
 
-    def predicted_summit(self, point: Point, curvature: Floats) -> Floats:
+    def predicted_summit(self, point: Point, curvature: Curvature) -> Floats:
         """The top, within the subspace, of the quadratic model at a point that may lie outside."""
         values = self.reduce(point.coordinates)
         gradient = point.gradient - curvature @ (self.expand(values) - point.coordinates)
@@ -78,19 +79,13 @@ class Subspace:
         n_head = len(values) - self.basis.shape[1]
         return np.concatenate([values[:n_head], self.offset + self.basis @ values[n_head:]])
 
-    def step(self, values: Floats, gradient: Floats, curvature: Floats) -> tuple[Floats, float]:
+    def step(self, values: Floats, gradient: Floats, curvature: Curvature) -> tuple[Floats, float]:
         """A Newton step from `values` and its predicted gain, given full-length derivatives."""
         basis, head = self.basis, len(gradient) - len(self.offset)
-        reduced = np.empty((len(values), len(values)))
-        reduced[:head, :head] = curvature[:head, :head]
-        rows = basis.T @ curvature[head:]
-        reduced[head:, :head] = rows[:, :head]
-        reduced[:head, head:] = rows[:, :head].T
-        reduced[head:, head:] = rows[:, head:] @ basis
         limit = self.max_step
         return bounded_newton_step(
             np.concatenate([gradient[:head], gradient[head:] @ basis]),
-            reduced,
+            tied(curvature, basis),
             np.maximum(self.lower - values, -limit),
             np.minimum(self.upper - values, limit),
         )
@@ -100,7 +95,7 @@ def maximise(
     surface: Surface,
     subspace: Subspace,
     point: Point,
-    curvature: Floats,
+    curvature: Curvature,
     tolerance: float = TOLERANCE,
 ) -> Point:
     """Climb from `point`, which lies in the subspace, and give the highest point reached.
@@ -110,7 +105,7 @@ def maximise(
     values, stalled = subspace.reduce(point.coordinates), False
     for n_steps in range(1, _MAX_STEPS):
         if stalled or n_steps % _REFRESH_EVERY == 0:
-            curvature[...] = surface.curvature(point)
+            overwrite(curvature, surface.curvature(point))
         step, predicted = subspace.step(values, point.gradient, curvature)
         if predicted < tolerance:
             return Point(point.coordinates, point.log_likelihood, point.gradient, True)
@@ -141,15 +136,16 @@ def _line_search(
     return None
 
 
-def update_curvature(curvature: Floats, old: Point, new: Point) -> None:
+def update_curvature(curvature: Curvature, old: Point, new: Point) -> None:
     """BFGS, with Powell's damping to keep the matrix positive definite."""
     step, change = new.coordinates - old.coordinates, old.gradient - new.gradient
     expected = curvature @ step
     expected_bend, bend = float(expected @ step), float(change @ step)
     if not expected_bend > 1e-12:
         return
+    if isinstance(curvature, LowRank):  # It has no room for coordinates that are held still.
+        change = np.where(step == 0, expected, change)
     if bend < 0.2 * expected_bend:
         share = 0.8 * expected_bend / (expected_bend - bend)
         change, bend = share * change + (1 - share) * expected, 0.2 * expected_bend
-    dger(1 / bend, change, change, a=curvature.T, overwrite_a=True)
-    dger(-1 / expected_bend, expected, expected, a=curvature.T, overwrite_a=True)
+    add_outer(curvature, np.array([change, expected]), np.array([1 / bend, -1 / expected_bend]))

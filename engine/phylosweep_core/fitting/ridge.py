@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phylosweep_core.arrays import Floats
 from phylosweep_core.fitting.coordinates import GAMMA
+from phylosweep_core.fitting.curvature import Curvature
 from phylosweep_core.fitting.optimiser import Point, Subspace, Surface, maximise
 
 _SPACING = 0.5
@@ -48,7 +48,12 @@ class Survey:
 
 
 def survey_ridge(
-    surface: Surface, subspace: Subspace, summit: Point, curvature: Floats, low: float, high: float
+    surface: Surface,
+    subspace: Subspace,
+    summit: Point,
+    curvature: Curvature,
+    low: float,
+    high: float,
 ) -> Survey:
     """Walk both ways from `summit`, between those values of the gamma coordinate.
 

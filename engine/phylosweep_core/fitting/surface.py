@@ -4,7 +4,7 @@ import numpy as np
 
 from phylosweep_core.arrays import Floats
 from phylosweep_core.fitting.coordinates import GAMMA, Coordinates
-from phylosweep_core.fitting.curvature import NUDGE, mend_curvature
+from phylosweep_core.fitting.curvature import NUDGE, Curvature, affordable, mend_curvature
 from phylosweep_core.fitting.optimiser import Point
 from phylosweep_core.likelihood.kernel import Likelihood
 from phylosweep_core.likelihood.scores import branch_scores
@@ -26,17 +26,18 @@ class ModelSurface:
         slopes = self.coordinates.gradient(coordinates, model.parameters, derivatives)
         return Point(coordinates, log_likelihood, slopes)
 
-    def curvature(self, point: Point) -> Floats:
+    def curvature(self, point: Point) -> Curvature:
         vector, layout, weights = point.coordinates, self.coordinates, self.likelihood.weights
         model = self._at(vector)
-        scores = self._scores(vector, model) * np.sqrt(weights)
+        scores = self._scores(vector, model)
+        scores *= np.sqrt(weights)
         curvature: Floats = scores @ scores.T
         bends = model.branch_bends(self.likelihood.with_gradient(model.process)[1])
         mend_curvature(curvature, vector, bends, len(weights))
         # Scaling all exchangeabilities, or all frequencies, changes nothing; hold their sums still.
         for part in (layout.rates, layout.frequencies):
             curvature[part, part] += weights.sum()
-        return curvature
+        return affordable(curvature, vector[layout.branches], self.likelihood.patterns)
 
     def _scores(self, vector: Floats, model: SingleMatrix) -> Floats:
         """(coordinates, patterns): exact for branches, and by finite differences for the rest."""

@@ -4,10 +4,11 @@ The kernel knows nothing of models. Each category of each block brings its own m
 branch, which covers gamma rates, mixtures and partitions for any number of states.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
+from functools import reduce
+from itertools import cycle, pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,10 +16,13 @@ from phylosweep_core.alignments.patterns import SitePatterns
 from phylosweep_core.arrays import Floats
 from phylosweep_core.likelihood.plan import Plan
 from phylosweep_core.likelihood.pruning import Pruning
+from phylosweep_core.likelihood.threads import n_threads, side_by_side
 from phylosweep_core.trees.tree import Tree
 
-TILE_CELLS = 2_000_000
-"""Patterns are taken in tiles of about this many taxa x patterns x states, to bound memory."""
+T = TypeVar("T")
+
+TILE_CELLS = 3_000_000
+"""Patterns are taken in tiles of at most this many taxa x patterns x states, to bound memory."""
 
 _UNDERFLOW = 1e-250
 """Partials are at most 1, so a site likelihood above this has lost nothing to underflow."""
@@ -48,6 +52,25 @@ class _Sites(NamedTuple):
     partials: Floats
 
 
+@dataclass(eq=False)
+class _Tile:
+    """Some of the patterns, with buffers for transitions of one shape."""
+
+    patterns: slice
+    plan: Plan
+    constant_states: Floats
+    pruning: Pruning
+    by_transition: Floats
+    is_scaled: bool = False
+
+    def sites(self, process: Process) -> _Sites:
+        if not self.is_scaled:
+            if sites := _unscaled_sites(process, self.plan, self.pruning, self.constant_states):
+                return sites
+            self.is_scaled = True
+        return _scaled_sites(process, self.plan, self.pruning, self.constant_states)
+
+
 class Likelihood:
     """Evaluates any number of processes on fixed patterns and a fixed topology."""
 
@@ -57,87 +80,97 @@ class Likelihood:
         self.weights = patterns.weights
         """(patterns,): replace to resample the sites."""
         n_tiles = -(-patterns.codes.size * patterns.alphabet.n_states // tile_cells)
-        n_tiles = min(n_tiles, patterns.n_patterns)
+        if n_tiles > 1:  # Threads share an even number better.
+            n_tiles = min(n_tiles + n_tiles % 2, patterns.n_patterns)
         cuts = [patterns.n_patterns * tile // n_tiles for tile in range(n_tiles + 1)]
-        self._tiles = [slice(low, high) for low, high in pairwise(cuts)]
+        self._slices = [slice(low, high) for low, high in pairwise(cuts)]
         self._plans = [
-            Plan(tree, patterns.codes[:, tile], patterns.blocks[tile], patterns.n_blocks)
-            for tile in self._tiles
+            Plan(tree, patterns.codes[:, own], patterns.blocks[own], patterns.n_blocks)
+            for own in self._slices
         ]
-        self._collectors = [plan.collectors() for plan in self._plans]
-        self._bound: dict[tuple[int, ...], tuple[Floats, Floats, list[Pruning]]] = {}
-        self._scaled: set[Pruning] = set()
+        self._bound: dict[tuple[int, ...], tuple[Floats, list[list[_Tile]]]] = {}
 
     def pattern_log_likelihoods(self, process: Process) -> Floats:
         """(patterns,)"""
-        return np.concatenate([sites.log_likelihoods for *_, sites in self._inside(process)])
+        logs = self._each_tile(process, lambda tile: tile.sites(process).log_likelihoods)
+        return np.concatenate(list(logs))
 
     def log_likelihood(self, process: Process) -> float:
         return float(self.weights @ self.pattern_log_likelihoods(process))
 
     def with_gradient(self, process: Process) -> tuple[float, Process]:
         """The log-likelihood and its derivative by every entry of `process`, in two passes."""
-        total = 0.0
-        gradient = Process(
-            np.zeros(process.transitions.shape),
-            np.zeros(process.root.shape),
-            np.zeros(process.invariable.shape),
-        )
-        for tile, plan, pruning, sites in self._inside(process):
-            weights = self.weights[tile]
-            total += float(weights @ sites.log_likelihoods)
+
+        def of_tile(tile: _Tile) -> tuple[float, Process]:
+            sites, weights = tile.sites(process), self.weights[tile.patterns]
             shares = weights / sites.likelihoods
             flat = sites.partials.reshape(len(shares), -1)
-            for block, _, rows in plan.levels[-1].segments:
-                gradient.invariable[block] += shares[rows] @ sites.constant_states[rows]
-                gradient.root[block] += (shares[rows] @ flat[rows]).reshape(process.root.shape[1:])
-            _by_root(process, plan, sites, shares, out=sites.partials)
-            by_transition = self._bound[process.transitions.shape][1]
-            if len(process.root) > 1:
-                by_transition.fill(0)  # A tile need not reach every block.
-            pruning.backward()
-            np.add(gradient.transitions, by_transition, gradient.transitions)
-        return total, gradient
+            by_root, by_invariable = (
+                np.zeros(process.root.shape),
+                np.zeros(process.invariable.shape),
+            )
+            for block, _, rows in tile.plan.levels[-1].segments:
+                shares[rows].dot(sites.constant_states[rows], by_invariable[block])
+                shares[rows].dot(flat[rows], by_root[block].ravel())
+            _by_root(process, tile.plan, sites, shares, out=sites.partials)
+            if len(by_root) > 1:
+                tile.by_transition.fill(0)  # A tile need not reach every block.
+            tile.pruning.backward()
+            gradient = Process(tile.by_transition.copy(), by_root, by_invariable)
+            return float(weights.dot(sites.log_likelihoods)), gradient
 
-    def branch_partials(self, process: Process) -> Iterator[tuple[slice, int, Floats, Floats]]:
-        """(patterns, branch, outside, inside) for every branch in every tile of patterns.
+        return reduce(_added, self._each_tile(process, of_tile))
+
+    def visit_branches(
+        self, process: Process, visit: Callable[[slice, int, Floats, Floats], None]
+    ) -> None:
+        """Call `visit(patterns, branch, outside, inside)` for every branch in every tile.
 
         Both partials are (patterns, categories, states) and refer to the state at the branch's
         upper end. They are scaled so that their product is the posterior probability of that
-        category and state; the invariable class takes the rest.
+        category and state; the invariable class takes the rest. Tiles may be visited at once.
         """
-        for tile, plan, pruning, sites in self._inside(process):
+
+        def of_tile(tile: _Tile) -> None:
+            sites = tile.sites(process)
             by_root = np.empty_like(sites.partials)
-            _by_root(process, plan, sites, 1 / sites.likelihoods, out=by_root)
-            for branch, outside, inside in pruning.branches(by_root):
-                yield tile, branch, outside, inside
+            _by_root(process, tile.plan, sites, 1 / sites.likelihoods, out=by_root)
+            for branch, outside, inside in tile.pruning.branches(by_root):
+                visit(tile.patterns, branch, outside, inside)
 
-    def _inside(self, process: Process) -> Iterator[tuple[slice, Plan, Pruning, _Sites]]:
-        """Prune each tile in turn. Tiles share memory, so finish with one before the next."""
-        transitions, _, prunings = self._bind(process.transitions.shape)
-        transitions[...] = process.transitions
-        for tile, plan, pruning in zip(self._tiles, self._plans, prunings, strict=True):
-            constant = self.patterns.constant_states[tile]
-            sites = None
-            if pruning not in self._scaled:
-                sites = _unscaled_sites(process, plan, pruning, constant)
-            if sites is None:
-                self._scaled.add(pruning)
-                sites = _scaled_sites(process, plan, pruning, constant)
-            yield tile, plan, pruning, sites
+        list(self._each_tile(process, of_tile))
 
-    def _bind(self, shape: tuple[int, ...]) -> tuple[Floats, Floats, list[Pruning]]:
-        """Buffers for transitions of this shape: the matrices, their derivatives, the passes."""
+    def _each_tile(self, process: Process, job: Callable[[_Tile], T]) -> Iterator[T]:
+        """The results come in the order of the tiles, so threads do not change a digit of a sum."""
+        shape = process.transitions.shape
         if shape not in self._bound:
-            transitions, by_transition = np.zeros(shape), np.zeros(shape)
-            memory = np.empty(max(map(Pruning.rows_needed, self._plans)) * shape[2] * shape[3])
-            allowed = self.patterns.alphabet.allowed_states
-            prunings = [
-                Pruning(plan, collectors, allowed, transitions, by_transition, memory)
-                for plan, collectors in zip(self._plans, self._collectors, strict=True)
-            ]
-            self._bound[shape] = transitions, by_transition, prunings
-        return self._bound[shape]
+            self._bound[shape] = self._bind(shape)
+        transitions, rounds = self._bound[shape]
+        transitions[...] = process.transitions
+        for tiles in rounds:
+            yield from side_by_side(job, tiles)
+
+    def _bind(self, shape: tuple[int, ...]) -> tuple[Floats, list[list[_Tile]]]:
+        """A buffer for transitions of this shape, and the tiles that read it, in rounds.
+
+        A round has a tile for each thread, and uses the same memory as the round before.
+        """
+        transitions, width = np.zeros(shape), min(n_threads(), len(self._plans))
+        size = max(map(Pruning.rows_needed, self._plans)) * shape[2] * shape[3]
+        lanes = [(np.zeros(shape), np.empty(size)) for _ in range(width)]
+        allowed, constant = self.patterns.alphabet.allowed_states, self.patterns.constant_states
+        tiles = [
+            _Tile(own, plan, constant[own], Pruning(plan, allowed, transitions, *lane), lane[0])
+            for own, plan, lane in zip(self._slices, self._plans, cycle(lanes), strict=False)
+        ]
+        return transitions, [tiles[at : at + width] for at in range(0, len(tiles), width)]
+
+
+def _added(one: tuple[float, Process], other: tuple[float, Process]) -> tuple[float, Process]:
+    (total, a), (more, b) = one, other
+    return total + more, Process(
+        a.transitions + b.transitions, a.root + b.root, a.invariable + b.invariable
+    )
 
 
 def _unscaled_sites(

@@ -11,7 +11,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from phylosweep_core.arrays import Codes, Indices
 from phylosweep_core.trees.tree import Tree
@@ -100,24 +99,6 @@ class Plan:
                 Level(slice(start, self.n_rows), np.hstack(children), segments, rescaled)
             )
         self.root = levels[-1][0][0]
-
-    def collectors(self) -> list[csr_array]:
-        """Sparse sums that undo the gathers: for the tips, then each level below the root.
-
-        A column is an entry of some `Level.children`, with each level's two halves swapped, because
-        a child's derivative is made from its sibling's message.
-        """
-        targets = np.concatenate([level.children[::-1].ravel() for level in self.levels])
-        order = targets.argsort(kind="stable").astype(np.int32)
-        ends = np.concatenate([[0], np.bincount(targets, minlength=self.n_rows).cumsum()])
-        ones = np.ones(len(order))
-        collectors = []
-        for rows in (slice(0, self.n_tip_rows), *(level.rows for level in self.levels[:-1])):
-            low, high = ends[rows.start], ends[rows.stop]
-            pointers = (ends[rows.start : rows.stop + 1] - low).astype(np.int32)
-            shape = (rows.stop - rows.start, len(order))
-            collectors.append(csr_array((ones[low:high], order[low:high], pointers), shape=shape))
-        return collectors
 
 
 def _distinct(below: Indices, keep_all: bool) -> tuple[Indices, Indices]:

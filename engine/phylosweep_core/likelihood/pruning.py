@@ -6,12 +6,13 @@ partial carried up the branch above, so it is given the parent's state. Both are
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from phylosweep_core.arrays import Floats
+from phylosweep_core.likelihood.collectors import Collector, collectors
 from phylosweep_core.likelihood.plan import NO_BRANCH, Level, Plan
 
 
@@ -43,7 +44,6 @@ class Pruning:
     def __init__(
         self,
         plan: Plan,
-        collectors: list[csr_array],
         allowed_states: Floats,
         transitions: Floats,
         by_transition: Floats,
@@ -60,8 +60,7 @@ class Pruning:
         self._messages, partials, gathered = np.split(
             rows.reshape(-1, n_categories, n_states), [plan.n_rows, plan.n_rows + n_inner]
         )
-        self._plan, self._collectors, self._transitions = plan, collectors, transitions
-        self._contributions = gathered.reshape(2 * n_inner, -1)
+        self._plan, self._transitions, self._contributions = plan, transitions, gathered
         self._tip_states = allowed_states[plan.used_codes]
         self._tip_shape = (n_blocks, -1, len(self._tip_states), n_categories * n_states)
         self._tip_messages = self._messages[: plan.n_tip_rows].reshape(self._tip_shape)
@@ -89,6 +88,10 @@ class Pruning:
     @staticmethod
     def rows_needed(plan: Plan) -> int:
         return plan.n_tip_rows + 4 * (plan.n_rows - plan.n_tip_rows)
+
+    @cached_property
+    def _collectors(self) -> list[Collector]:
+        return collectors(self._plan, self._contributions, self._messages)
 
     def inside(self, scaled: bool) -> tuple[Floats, Floats | None]:
         """The root's partials and, if `scaled`, the logarithm of what they were divided by.
@@ -131,13 +134,12 @@ class Pruning:
     def backward(self) -> None:
         """Fill `by_transition`, once the root's partials hold the derivative by themselves.
 
-        Every partial is replaced by its derivative in the same way; the messages are kept.
+        Every partial is replaced by its derivative in the same way; the messages are lost.
         """
         for index in reversed(range(len(self._stages))):
             level, gathered, partials, products = self._stages[index]
             if index + 1 < len(self._stages):
-                collected = self._collectors[index + 1] @ self._contributions
-                by_messages = collected.reshape(partials.shape).swapaxes(0, 1)
+                by_messages = self._collectors[index + 1]().reshape(partials.shape).swapaxes(0, 1)
                 for rows, partial, _, transitions, by_transition in products:
                     by_message = by_messages[:, rows]
                     if transitions is None:
@@ -148,7 +150,7 @@ class Pruning:
             if level.rescaled and self._factors is not None:
                 partials *= self._factors[level.rows, :, None]
             gathered *= partials
-        by_tips = (self._collectors[0] @ self._contributions).reshape(self._tip_shape)
+        by_tips = self._collectors[0]().reshape(self._tip_shape)
         np.matmul(by_tips.mT, self._tip_states, self._by_tip_transition)
 
     def branches(self, by_root: Floats) -> Iterator[tuple[int, Floats, Floats]]:

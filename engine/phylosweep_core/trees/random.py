@@ -7,7 +7,6 @@ substitutions per site.
 import math
 
 import numpy as np
-from scipy.special import exprel
 
 from phylosweep_core.arrays import Floats
 from phylosweep_core.errors import PhylosweepError
@@ -29,6 +28,8 @@ def birth_death_tree(
     the two rates. All ages are then multiplied by `height`. `sampling` is the fraction of the
     living species that are in the tree.
     """
+    from scipy.special import exprel
+
     _check(n_taxa, 2, height=height, birth=birth)
     if not 0 <= death < math.inf:
         raise PhylosweepError(f"death must be a finite number, 0 or more, not {death}.")
