@@ -78,10 +78,12 @@ class Truth:
             variance = np.vdot(self._chances, (losses - means[:, None]) ** 2) / (SAMPLED_SITES - 1)
         shares = counts / counts.sum(axis=1, keepdims=True)
         own_block = shares[0, :, None] if site_blocks is None else shares[site_blocks].T
+        with np.errstate(divide="ignore"):
+            true_logs = np.logaddexp.reduce(self._at_sites + np.log(own_block))
         return Divergence(
             float(means.sum()),
             float(np.sqrt(variance)),
-            -2 * float(np.logaddexp.reduce(self._at_sites + np.log(own_block + 1e-300)).sum()),
+            -2 * float(true_logs.sum()),
             -2 * float(np.vdot(self._chances, counts.T @ _mixed(self._logs, shares))),
         )
 
