@@ -74,9 +74,8 @@ def findings(part: Part) -> Iterator[str]:
 
 
 def _shares(part: Part) -> pd.DataFrame:
-    rows = intervals.of_rate(part.estimates(disagreement.outcomes), "mean")
-    rows = rows[(rows["measure"] != "undefined") | (rows["mean"] > 0)]
-    return rows.assign(label=rows["measure"].map(OUTCOMES), value=rows["mean"], colour=NEUTRAL)
+    rows = intervals.of_rate(part.estimates(disagreement.outcomes), "share")
+    return rows.assign(label=rows["outcome"].map(OUTCOMES), value=rows["share"], colour=NEUTRAL)
 
 
 def _by_pair(part: Part, rows: pd.DataFrame) -> Figure:

@@ -1,13 +1,13 @@
 """Where the criteria of a `select` analysis choose differently: what that does to the tree."""
 
 import json
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import combinations
 from typing import Any
 
+from phylosweep_core.likelihood.threads import cpu_time
 from phylosweep.analyses.analysis import Analysis, Findings, Workbench
 from phylosweep.analyses.disagreement_trees import Judge, ModelTree
 from phylosweep.analyses.select import SelectAnalysis
@@ -56,7 +56,7 @@ class DisagreementAnalysis:
 
     def run(self, bench: Workbench, key: str) -> Findings:
         dataset, fit_set, selections = bench.findings(self.select)
-        started, by_key = time.thread_time(), {each.criterion_key: each for each in selections}
+        started, by_key = cpu_time(), {each.criterion_key: each for each in selections}
         choices = {label: by_key[its_key] for label, its_key in sorted(self.criteria.items())}
         if failed := [each.note for each in choices.values() if each.failed]:
             raise PhylosweepError(failed[0])
@@ -93,7 +93,7 @@ class DisagreementAnalysis:
             settings=self.settings,
             topology=fit_set.topology,
             fits=(),
-            cpu_seconds=time.thread_time() - started,
+            cpu_seconds=cpu_time() - started,
             n_candidates=0,
             disagreements=records,
         )

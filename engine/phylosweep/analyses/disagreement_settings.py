@@ -9,7 +9,7 @@ from phylosweep.analyses.select import SelectAnalysis
 from phylosweep.analyses.topology import Topology
 from phylosweep_core.errors import PhylosweepError, suggestion
 
-_REPLICATES = {"alrt": 1000, "ml-bootstrap": 100}
+_REPLICATES = {"alrt": 10_000, "ml-bootstrap": 100}
 _FEWEST, _MOST = 10, 100_000
 
 

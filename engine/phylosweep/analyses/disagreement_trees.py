@@ -10,6 +10,7 @@ from phylosweep.analyses.analysis import Workbench
 from phylosweep.analyses.topology import Topology
 from phylosweep.keys import random_stream
 from phylosweep.sources.dataset import Dataset
+from phylosweep_core.arrays import Mask
 from phylosweep_core.disagreement.contrast import SupportedTree, collapsed
 from phylosweep_core.disagreement.rivals import on_topology, reconciled
 from phylosweep_core.models.composite import Composite
@@ -46,28 +47,35 @@ class Judge:
         dataset = _without_absent(bench.dataset)
         inference, models = self.search.inference(bench, dataset), sorted(models, key=str)
         searched = [inference.infer(Composite((model,))) for model in models]
-        found = dict(zip(map(str, models), reconciled(searched), strict=True))
+        found, names = reconciled(searched), [model.name for model in models]
+        inner = [resolved_splits(each.fit.tree, dataset.alignment.n_sites) for each in found]
+        votes = self._votes(found, inner, dataset.record.checksum)
         return {
             name: ModelTree(
                 name,
-                self._supported(own, dataset),
-                {other: _loss(own, theirs) for other, theirs in found.items()},
+                SupportedTree(collapsed(own.fit.tree, its_splits), its_votes),
+                {other: _loss(own, theirs) for other, theirs in zip(names, found, strict=True)},
                 own.fit.converged,
             )
-            for name, own in found.items()
+            for name, own, its_splits, its_votes in zip(names, found, inner, votes, strict=True)
         }
 
-    def _supported(self, inferred: Inferred, dataset: Dataset) -> SupportedTree:
+    def _votes(
+        self, found: list[Inferred], inner: list[frozenset[int]], checksum: str
+    ) -> list[dict[int, Mask]]:
         """No stream depends on the model, so every model meets the same resamples."""
-        key = self.method, dataset.record.checksum, self.search.seed
-        inner = resolved_splits(inferred.fit.tree, dataset.alignment.n_sites)
+        key = self.method, checksum, self.search.seed
         if self.method == "alrt":
-            votes = sh_alrt(inferred, sorted(inner), self.replicates, random_stream(*key))
-        else:
-            streams = [random_stream(*key, number) for number in range(self.replicates)]
-            trees = ml_bootstrap(inferred, streams)
-            votes = {s: np.array([s in each for each in trees]) for s in inner.union(*trees)}
-        return SupportedTree(collapsed(inferred.fit.tree, inner), votes)
+            tested = [*zip(found, map(sorted, inner), strict=True)]
+            return sh_alrt(tested, self.replicates, random_stream(*key))
+        samples = (
+            ml_bootstrap(each, [random_stream(*key, number) for number in range(self.replicates)])
+            for each in found
+        )
+        return [
+            {split: np.array([split in tree for tree in trees]) for split in set().union(*inner)}
+            for trees in samples
+        ]
 
 
 def _loss(own: Inferred, theirs: Inferred) -> float:

@@ -38,7 +38,7 @@ def disagreement(
     """Select a model for each locus, and where the criteria differ, compare their models' trees.
 
     A split is supported at `threshold` or more, by the SH-like aLRT or the far slower ML bootstrap,
-    from 1,000 or 100 `replicates`. The other arguments are those of `select`: `tree` is the one on
+    from 10,000 or 100 `replicates`. The other arguments are those of `select`: `tree` is the one on
     which the models are selected, and each chosen model then gets a search of its own.
     """
     selecting = SelectSettings(

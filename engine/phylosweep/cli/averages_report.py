@@ -2,8 +2,9 @@
 
 from phylosweep.api.results import Results
 from phylosweep.cli.output import print_table, show
-from phylosweep.cli.reports import SPELLINGS, heading
+from phylosweep.cli.reports import heading
 from phylosweep_store.schema.views.averages import AVERAGED
+from phylosweep_store.spellings import criterion_name
 
 _FIELDS = ("estimate", "importance")
 _NOTEWORTHY = 0.01
@@ -17,7 +18,7 @@ def print_averages(results: Results) -> None:
         if not rows:
             show("No criterion gives these models weights. Ask for one such as aic or bic.\n")
             continue
-        cells = {(x["parameter"], SPELLINGS.get(x["criterion"], x["criterion"])): x for x in rows}
+        cells = {(x["parameter"], criterion_name(x["criterion"])): x for x in rows}
         criteria = list(dict.fromkeys(criterion for _, criterion in cells))
         table = [
             [name, *(cells.get((name, c), {}).get(field) for c in criteria for field in _FIELDS)]

@@ -35,7 +35,8 @@ def disagreement(
         float, Option(metavar="P", help="The least support at which a split is supported.")
     ] = 0.8,
     replicates: Annotated[
-        int | None, Option(metavar="N", help="Resamples.  [default: 1000, or 100 for ml-bootstrap]")
+        int | None,
+        Option(metavar="N", help="Resamples.  [default: 10000, or 100 for ml-bootstrap]"),
     ] = None,
     tree: Annotated[
         str, Option(metavar="FILE", help="The tree on which models are selected, as for select.")

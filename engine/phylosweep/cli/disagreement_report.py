@@ -6,9 +6,10 @@ import textwrap
 from phylosweep.api.disagreement_result import Disagreements, pair_rows
 from phylosweep.api.results import DatasetResult
 from phylosweep.cli.output import print_table, show
-from phylosweep.cli.reports import SPELLINGS, heading
+from phylosweep.cli.reports import heading
 from phylosweep_store.disagreement_records import OUTCOMES, SUPPORT_NAMES, elsewhere, seriousness
 from phylosweep_store.rows import Row
+from phylosweep_store.spellings import criterion_name
 
 _MEASURES = ("RF", "branch score", "length a", "length b", "both", "only a", "only b", "conflict")
 _FIELDS = (
@@ -49,7 +50,7 @@ def _print_locus(locus: DatasetResult) -> None:
     pairs = pair_rows(locus)
     choices = {each[f"criterion_{x}"]: each[f"model_{x}"] for each in pairs for x in "ab"}
     table = [
-        [model or "(none)", " ".join(SPELLINGS.get(c, c) for c in choices if choices[c] == model)]
+        [model or "(none)", " ".join(criterion_name(c) for c in choices if choices[c] == model)]
         for model in dict.fromkeys(choices.values())
     ]
     print_table(["model", "chosen by"], table)
@@ -71,7 +72,7 @@ def _print_pairs(pairs: list[Row], names_loci: bool) -> None:
     table = []
     for each in pairs:
         named = [each["dataset"], OUTCOMES[each["outcome"]], each["model_a"], each["model_b"]]
-        change = "{support_change:+.2f} +/- {support_change_mcse:.2f}"
+        change = "{support_change:+.3f} +/- {support_change_mcse:.3f}"
         measures = [*(each[name] for name in _FIELDS), each["tree_a"] and change.format(**each)]
         table.append([*named[not names_loci :], *(x if each["tree_a"] else None for x in measures)])
     columns = ["locus", "verdict", "model a", "model b", *_MEASURES, "change"]

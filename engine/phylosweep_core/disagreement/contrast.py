@@ -15,8 +15,8 @@ from phylosweep_core.support.frequencies import SplitSupport
 from phylosweep_core.trees.splits import splits, tree_of_splits
 from phylosweep_core.trees.tree import Tree
 
-STANDARD_ERRORS = 2
-"""A change in support of no more than this many Monte Carlo errors is not a difference."""
+_LEAST_CHANGE, _STANDARD_ERRORS = 0.05, 2
+"""A split that crosses the threshold by no more than either has only happened to lie near it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +59,15 @@ class Change:
     def size(self) -> float:
         return abs(self.support_b - self.support_a)
 
+    @property
+    def is_slight(self) -> bool:
+        return self.size <= max(_LEAST_CHANGE, _STANDARD_ERRORS * self.mcse)
+
 
 @dataclass(frozen=True)
 class Contrast:
     n_shared: int
-    """Splits that both support. One that misses the threshold in one tree by noise is counted."""
+    """Splits that both support. That includes any whose change across the threshold is slight."""
     only: Mapping[Literal["a", "b"], tuple[Change, ...]]
     """The splits that each tree alone supports, the largest change first."""
     conflicting: frozenset[int]
@@ -78,8 +82,8 @@ def contrast(a: SupportedTree, b: SupportedTree, threshold: float) -> Contrast:
     changes.sort(key=lambda each: -each.size)
     in_a, in_b = a.supported(threshold), b.supported(threshold)
     in_both = a.inner_splits & b.inner_splits
-    noisy = {c.split for c in changes if c.size <= STANDARD_ERRORS * c.mcse} & in_both
-    only_a, only_b = in_a - in_b - noisy, in_b - in_a - noisy
+    slight = {each.split for each in changes if each.is_slight} & in_both
+    only_a, only_b = in_a - in_b - slight, in_b - in_a - slight
     clashes = [(x, y) for x in only_a for y in only_b if not compatible(x, y)]
     return Contrast(
         len((in_a | in_b) - only_a - only_b),

@@ -1,15 +1,16 @@
 """The SH-like approximate likelihood-ratio test of each branch (Guindon et al. 2010)."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
+from phylosweep_core.alignments.patterns import SitePatterns
 from phylosweep_core.arrays import Floats, Mask
+from phylosweep_core.criteria.eic import draw_resamples
 from phylosweep_core.fitting.estimator import Estimate
 from phylosweep_core.fitting.optimiser import TOLERANCE
 from phylosweep_core.search.inference import Inferred
 from phylosweep_core.search.messages import Directions
-from phylosweep_core.support.bootstrap import redrawn
 
 _MARGIN = 0.05
 """The log units by which a branch must pass, as in IQ-TREE, so that rounding passes none."""
@@ -19,30 +20,48 @@ _BATCH = 100
 
 
 def sh_alrt(
-    inferred: Inferred, tested: Collection[int], n_replicates: int, rng: np.random.Generator
-) -> dict[int, Mask]:
-    """For each of these inner splits of a binary ML tree, (replicates,): whether it passes.
+    tested: Sequence[tuple[Inferred, Collection[int]]], n_replicates: int, rng: np.random.Generator
+) -> list[dict[int, Mask]]:
+    """For some inner splits of each model's binary ML tree, (replicates,): whether they pass.
 
-    It passes if its lead over the two other ways to resolve its branch exceeds the lead that
+    A split passes if its lead over the two other ways to resolve its branch exceeds the lead that
     chance gives the best of three equally good trees in a resample of the sites' log-likelihoods.
-    The resamples depend only on the patterns and on `rng`, never on the model.
+    The models are fitted to the same patterns, and all meet the same resamples.
     """
-    if not tested:
-        return {}
+    patterns = tested[0][0].estimator.patterns
+    gaps = np.concatenate([_gaps(*each) for each in tested])
+    observed, passes = gaps @ patterns.weights, []
+    for start in range(0, n_replicates, _BATCH):
+        drawn = _resampled_weights(patterns, min(_BATCH, n_replicates - start), rng)
+        centred = np.zeros((len(gaps), 3, len(drawn)))
+        centred[:, 1:] = np.tensordot(gaps, drawn.T, 1) - observed[..., None]
+        centred.sort(axis=1)
+        passes.append(-observed.max(axis=1)[:, None] > centred[:, 2] - centred[:, 1] + _MARGIN)
+    rows = iter(np.hstack(passes))
+    return [{split: next(rows) for split in splits} for _, splits in tested]
+
+
+def _gaps(inferred: Inferred, splits: Collection[int]) -> Floats:
+    """(splits, 2, patterns): the log-likelihoods of each one's rivals, less those of the tree.
+
+    A rival has every length and parameter fitted again, not only the five branches nearest it.
+    """
     estimator, best = inferred.estimator, inferred.estimate
     own = estimator.pattern_log_likelihoods(best)
-    gaps = np.zeros((len(tested), 3, len(own)))
-    for rows, split in zip(gaps, tested, strict=True):
-        for row, lengths in zip(rows[1:], _interchanges(best, split), strict=True):
-            rival = estimator.moved(best, lengths, 10 * TOLERANCE)
-            row[:] = estimator.pattern_log_likelihoods(rival) - own
-    counts = estimator.patterns.weights.astype(np.intp)
-    leads, passes = -(gaps[:, 1:] @ counts).max(axis=1), []
-    for start in range(0, n_replicates, _BATCH):
-        drawn = np.array([redrawn(counts, rng) for _ in range(n_replicates)[start:][:_BATCH]])
-        centred = np.sort(gaps @ (drawn - counts).T.astype(float), axis=1)
-        passes.append(leads[:, None] > centred[:, 2] - centred[:, 1] + _MARGIN)
-    return dict(zip(tested, np.hstack(passes), strict=True))
+    rivals = [
+        estimator.pattern_log_likelihoods(estimator.moved(best, lengths, 10 * TOLERANCE))
+        for split in splits
+        for lengths in _interchanges(best, split)
+    ]
+    return np.reshape(rivals, (-1, 2, len(own))) - own
+
+
+def _resampled_weights(patterns: SitePatterns, count: int, rng: np.random.Generator) -> Floats:
+    """(resamples, patterns)"""
+    drawn = patterns.site_patterns[
+        draw_resamples(patterns.blocks[patterns.site_patterns], count, rng)
+    ]
+    return np.array([np.bincount(each, minlength=patterns.n_patterns) for each in drawn], float)
 
 
 def _interchanges(estimate: Estimate, split: int) -> Iterator[dict[int, Floats]]:

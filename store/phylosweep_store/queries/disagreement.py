@@ -26,13 +26,19 @@ def built_on(store: Store, study: str, filters: Filters | None, select: str | No
     wanted = list(rows["settings"][rows["analysis"] == select])
     rows = rows[rows["kind"] == "disagreement"]
     named = zip(rows["analysis"], rows["settings"], strict=True)
-    return list(dict.fromkeys(name for name, its in named if its["select"] in wanted))
+    # The stored settings of an analysis also hold its definition, so they are not simply equal.
+    found = (name for name, its in named for x in wanted if its["select"].items() <= x.items())
+    return list(dict.fromkeys(found))
 
 
-def outcomes(store: Store, study: str, filters: Filters | None = None) -> pd.DataFrame:
-    """As `pooling.means`: the share of all datasets whose most serious outcome is `measure`."""
+def outcomes(
+    store: Store, study: str, filters: Filters | None = None, by: str | None = None
+) -> pd.DataFrame:
+    """`outcome`, `n`, `share`, `mcse`: each dataset counts by its most serious pair of criteria."""
     shares = {name: _share(f"worst = {rank}") for name, rank in _RANKS.items()}
-    return means(store, study, filters, None, Pooling(_WORST, (), shares, _CAVEATS))
+    rows = means(store, study, filters, by, Pooling(_WORST, (), shares, _CAVEATS))
+    rows = rows.rename(columns={"measure": "outcome", "mean": "share"})
+    return rows[(rows["outcome"] != "undefined") | (rows["share"] > 0)]
 
 
 def by_pair(store: Store, study: str, filters: Filters | None = None) -> pd.DataFrame:
