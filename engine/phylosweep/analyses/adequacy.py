@@ -1,11 +1,11 @@
 """Model adequacy: could the fitted model have made these data?"""
 
-import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from phylosweep_core.likelihood.threads import cpu_time
 from phylosweep.analyses.analysis import Analysis, Findings, Workbench
 from phylosweep.analyses.requests import Selected
 from phylosweep.analyses.support_methods import ModelChoice
@@ -53,7 +53,7 @@ class AdequacyAnalysis:
                 f"No site of {dataset.label} has a known state in two sequences, so there is "
                 "nothing to test. Add taxa or sites."
             )
-        model, started = self.choice.model(bench), time.thread_time()
+        model, started = self.choice.model(bench), cpu_time()
         tree = self._tree(bench, model)
         topology = newick(tree, lengths=False)
         rng = random_stream("adequacy", dataset.record.checksum, self.seed, model.name)
@@ -84,7 +84,7 @@ class AdequacyAnalysis:
             settings=self.settings,
             topology=topology,
             fits=(),
-            cpu_seconds=time.thread_time() - started,
+            cpu_seconds=cpu_time() - started,
             n_candidates=0,
             adequacy=records,
         )
