@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from phylosweep.analyses.adequacy import AdequacyAnalysis
 from phylosweep.analyses.analysis import Context
-from phylosweep.analyses.support_settings import SupportSettings
+from phylosweep.analyses.support_settings import model_choice
 from phylosweep.analyses.topology import Topology
 from phylosweep_core.errors import PhylosweepError
 
@@ -25,7 +25,7 @@ class AdequacySettings:
             raise PhylosweepError(
                 f"samples cannot be {self.samples}. Give {LEAST_SAMPLES} to {MOST_SAMPLES:,}."
             )
-        choice = SupportSettings("mcmc", self.model, self.matrices)._model(context)
+        choice = model_choice(self.model, self.matrices, context)
         topology = None
         if self.tree or not choice.needs:
             topology = Topology.of(self.tree or "bionj", False, context)
