@@ -114,26 +114,31 @@ class SupportSettings:
                 raise PhylosweepError(f"{name} cannot be {value}. Give {wish}.")
 
     def _model(self, context: Context) -> ModelChoice:
-        matrices = own_matrices(self.matrices or (), context.folder)
-        if self.model is None:
-            choice = ModelChoice("default")
-        elif self.model.strip().lower() == "true":
-            if not context.is_simulated:
-                raise PhylosweepError('Only simulated data have a true model. Name one: "GTR+G4".')
-            choice = ModelChoice("true")
-        else:
-            request = RequestReader("ml", matrices, None, context).read(self.model, None)
-            if request.family != "single":
-                raise PhylosweepError(
-                    f'"{self.model}" is a mixture. Support takes a plain model, such as "GTR+G4".'
-                )
-            require_alphabet(request.models, context.alphabet, "each dataset")
-            choice = ModelChoice(request, matrix_keys(request.models, matrices))
-        if unused := matrices.keys() - choice.matrix_keys.keys():
+        return model_choice(self.model, self.matrices or (), context)
+
+
+def model_choice(text: str | None, files: tuple[str, ...], context: Context) -> ModelChoice:
+    """A plain model, "true" or a criterion's choice. `files` are the user's matrices."""
+    matrices = own_matrices(files, context.folder)
+    if text is None:
+        choice = ModelChoice("default")
+    elif text.strip().lower() == "true":
+        if not context.is_simulated:
+            raise PhylosweepError('Only simulated data have a true model. Name one: "GTR+G4".')
+        choice = ModelChoice("true")
+    else:
+        request = RequestReader("ml", matrices, None, context).read(text, None)
+        if request.family != "single":
             raise PhylosweepError(
-                f'The model does not use the matrix. Name one such as "{min(unused)}+G4".'
+                f'"{text}" is a mixture. Give a plain model, such as "GTR+G4".'
             )
-        return choice
+        require_alphabet(request.models, context.alphabet, "each dataset")
+        choice = ModelChoice(request, matrix_keys(request.models, matrices))
+    if unused := matrices.keys() - choice.matrix_keys.keys():
+        raise PhylosweepError(
+            f'The model does not use the matrix. Name one such as "{min(unused)}+G4".'
+        )
+    return choice
 
 
 def require_applicable(method: str, **settings: object) -> None:
