@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import MISSING, Field, asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -162,7 +162,11 @@ def _label(steps: Mapping[str, Step], source: FileSource) -> str:
         f"{each.name}={level_label(value)}"
         for settings, _ in steps.values()
         for each in fields(settings)
-        if (value := getattr(settings, each.name)) != each.default and each.name != "criteria"
+        if (value := getattr(settings, each.name)) != _default(each) and each.name != "criteria"
     )
     digest = content_key(source.key, *(step.analysis.settings for step in steps.values()))[:6]
     return f"{', '.join(described) or 'defaults'} ({digest})"
+
+
+def _default(setting: Field[Any]) -> Any:
+    return setting.default if setting.default_factory is MISSING else setting.default_factory()
