@@ -1,5 +1,7 @@
 """MrBayes 3.2: one NEXUS file with the data, the model and the commands that sample it."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -16,10 +18,12 @@ _MATRICES = {
     "Blosum62": "blosum", "MtMam": "mtmam",
 }  # fmt: skip
 _RATES = {"none": "equal", "+I": "propinv", "+G": "gamma", "+I+G": "invgamma"}
-_FREQUENCIES = {"equal": "fixed(equal)", "counted": "fixed(empirical)", "ml": "dirichlet(1)"}
+_FREQUENCIES = {"equal": "fixed(equal)", "counted": "fixed(empirical)"}
 _LEAST_RATE, _GREATEST_RATE, _GREATEST_SHAPE = 1e-4, 1000, 100
 _STATE_SETS = str.maketrans({symbol: f"{{{each}}}" for symbol, each in PROTEIN.ambiguities.items()})
 """MrBayes has no B, Z or J."""
+_LINE = re.compile(r"(?:\{\w+\}|.){1,10000}")
+"""It reads no word of 100,000 characters."""
 _SAMPLING = ("mcmc ngen=1000000;", "sump;", "sumt;")
 
 
@@ -45,7 +49,7 @@ def _spell(model: Model, file: str, to_reproduce: bool) -> Spelling:
             substitutions.append(f"MrBayes lacks {ours}, so {theirs}, which contains it, is used.")
     if model.frequency_mode in _FREQUENCIES:
         prset.append(f"statefreqpr={_FREQUENCIES[model.frequency_mode]}")
-    elif not is_built_in:
+    elif model.frequency_mode != "ml" and not is_built_in:
         prset.append(f"statefreqpr={_fixed(*(model.frequencies or matrix.frequencies))}")
     if model.gamma:
         lset.append(f"ngammacat={model.n_categories}")
@@ -57,7 +61,9 @@ def _spell(model: Model, file: str, to_reproduce: bool) -> Spelling:
             substitutions.append(
                 f"The gamma shape is {_GREATEST_SHAPE}, MrBayes's greatest, for {model.shape:.0f}."
             )
-    return Spelling(f"lset {' '.join(lset)}; prset {' '.join(prset)};", tuple(substitutions))
+    commands = {"lset": lset, "prset": prset}
+    text = " ".join(f"{name} {' '.join(each)};" for name, each in commands.items() if each)
+    return Spelling(text, tuple(substitutions))
 
 
 def _fixed(*values: float) -> str:
@@ -71,26 +77,33 @@ def _fixed_rates(rates: Sequence[float]) -> str:
     return _fixed(*(max(rate * scale, _LEAST_RATE) for rate in rates))
 
 
-def _settings(locus: Locus, applyto: str) -> list[str]:
-    commands = (each.split(maxsplit=1) for each in locus.spelling.text.split(";")[:-1])
-    return [*data_files.nexus_comments(locus), *(f"{c} {applyto}{rest};" for c, rest in commands)]
+def _settings(locus: Locus) -> list[str]:
+    return [f"{command.strip()};" for command in locus.spelling.text.split(";")[:-1]]
 
 
 def _single(locus: Locus) -> Job:
+    model = [*data_files.nexus_comments(locus), *_settings(locus)]
     if locus.tree is None:
-        return _job(locus.name, [locus], [], [*_settings(locus, ""), *_SAMPLING])
+        return _job(locus.name, [locus], [], [*model, *_SAMPLING])
     trees = ["begin trees;", f"  tree fitted = [&U] {newick(locus.tree)}", "end;"]
     # With every value fixed there would be no move, and MrBayes would refuse to start.
     start = ["mcmcp nruns=1 nchains=1;", "startvals tau=fitted V=fitted;", "mcmc ngen=1;"]
-    return _job(locus.name, [locus], trees, [*_settings(locus, ""), *start])
+    return _job(locus.name, [locus], trees, [*model, *start])
 
 
 def _partitioned(loci: Sequence[Locus]) -> Job:
-    commands = [f"charset {x.name} = {sites};" for x, sites in data_files.site_ranges(loci)]
+    commands, blocks = [], defaultdict(list)
+    for number, (locus, sites) in enumerate(data_files.site_ranges(loci), 1):
+        commands += [*data_files.nexus_comments(locus), f"charset {locus.name} = {sites};"]
+        for setting in _settings(locus):
+            blocks[setting].append(number)
     names = ", ".join(locus.name for locus in loci)
     commands += [f"partition {MATRIX} = {len(loci)}: {names};", f"set partition={MATRIX};"]
-    for number, locus in enumerate(loci, 1):
-        commands += _settings(locus, f"applyto=({number}) ")
+    # MrBayes builds the whole model again after each command, so blocks share them.
+    commands += [
+        setting.replace(" ", f" applyto=({numbers(each, ',')}) ", 1)
+        for setting, each in sorted(blocks.items())
+    ]
     commands += [
         "unlink statefreq=(all) revmat=(all) tratio=(all) shape=(all) pinvar=(all);",
         "prset applyto=(all) ratepr=variable;",
@@ -99,7 +112,8 @@ def _partitioned(loci: Sequence[Locus]) -> Job:
 
 
 def _job(name: str, loci: Sequence[Locus], trees: list[str], commands: list[str]) -> Job:
-    rows = data_files.rows(data_files.sequences(loci, _STATE_SETS))
+    sequences = data_files.sequences(loci, _STATE_SETS)
+    rows = data_files.rows({name: "\n".join(_LINE.findall(x)) for name, x in sequences.items()})
     nexus = data_files.lines(
         "#NEXUS",
         "begin data;",
