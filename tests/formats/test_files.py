@@ -4,6 +4,8 @@ import pytest
 
 from phylosweep.formats import files
 from phylosweep.formats.files import decode, read_bytes, read_text
+from phylosweep.study.loading import load_study
+from phylosweep.study.validation import toml_table
 from phylosweep_core.errors import PhylosweepError
 
 
@@ -55,3 +57,28 @@ def test_limit_on_decompressed_size(monkeypatch):
     assert decode(gzip.compress(b"A" * 100), "f") == "A" * 100
     with pytest.raises(PhylosweepError, match="more than the limit"):
         decode(gzip.compress(b"A" * 101), "f")
+
+
+STUDY = '''name = "s"
+description = """Müller's
+study"""
+[data]
+tree = "(a:1,b:1,c:1);"
+model = "JC"
+sites = 9
+[analyses.select]
+'''
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_study_file_saved_on_windows(tmp_path, encoding):
+    (tmp_path / "plain.toml").write_text(STUDY, encoding="utf-8")
+    (tmp_path / "windows.toml").write_text(STUDY, encoding=encoding, newline="\r\n")
+    assert (
+        load_study(tmp_path / "windows.toml").plan() == load_study(tmp_path / "plain.toml").plan()
+    )
+
+
+def test_a_study_file_pasted_from_a_page():
+    with pytest.raises(PhylosweepError, match=r"line 1.*no-break spaces"):
+        toml_table(STUDY.replace(" ", "\xa0"))

@@ -26,6 +26,8 @@ end;
         "((((a_1:0.5):0.5,A_1:2):3,(('c (d)':1):1):2):7);",
         "((a_1:1,A_1:2):3,'c (d)':4)",
         NEXUS,
+        NEXUS.replace("translate 1 a_1, 2 A_1, 3 'c (d)';", "link taxa;"),
+        NEXUS.replace("tree one", "TREE * 'a = (1)' [&lnP=-1]"),
         NEXUS.replace("begin taxa; dimensions ntax=3; taxlabels a_1 A_1 'c (d)'; end;", ""),
     ],
 )
@@ -87,6 +89,9 @@ def test_deep_ladders():
         (">a\nACGT\n", "no tree"),
         ("(a,b,\na,\nc);", 'line 2: more than one tip is named "a"'),
         (NEXUS.replace("3:4", "1:4"), 'line 5: more than one tip is named "a_1"'),
+        (NEXUS.partition("end;")[0], 'line 2: this block has no "end;"'),
+        (NEXUS.replace("2 A_1,", "2 A 1,"), 'line 4: TRANSLATE cannot be read at "2"'),
+        (NEXUS.replace("2 A_1,", "1 A_1,"), 'line 4: TRANSLATE cannot be read at "1"'),
         ("(a,,b);", "tip 2 has no name"),
         ("(a,b,);", "line 1: a tip has no name"),
         ("(a);", "only tip"),

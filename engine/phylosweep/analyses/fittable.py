@@ -15,7 +15,8 @@ MAX_TAXA = 5000
 _warned: WeakSet[Dataset] = WeakSet()
 
 
-def require_fittable(dataset: Dataset) -> None:
+def require_fittable(dataset: Dataset, n_moving: int = 0) -> None:
+    """`n_moving` is the number of rate categories in a tree search or MCMC, if there is one."""
     n_taxa, label = dataset.alignment.n_taxa, dataset.label
     if not 2 <= n_taxa <= MAX_TAXA:
         raise PhylosweepError(f"{label} has {n_taxa:,} sequence(s). A fit takes 2 to {MAX_TAXA:,}.")
@@ -25,7 +26,7 @@ def require_fittable(dataset: Dataset) -> None:
         but = " but for one sequence" * n_present
         raise PhylosweepError(f"{label} holds only gaps{but}, so there is nothing to fit.")
     require_memory(
-        fitting_bytes(n_taxa, patterns.n_patterns, patterns.alphabet.n_states),
+        fitting_bytes(n_taxa, patterns.n_patterns, patterns.alphabet.n_states, n_moving),
         f"Fitting {label} ({n_taxa:,} taxa, {patterns.n_patterns:,} site patterns)",
         "Use fewer workers, taxa or sites, or a larger machine.",
     )
@@ -39,10 +40,14 @@ def warn_once(dataset: Dataset) -> None:
             logging.getLogger("phylosweep").warning("%s: %s", dataset.label, caution)
 
 
-def fitting_bytes(n_taxa: int, n_patterns: int, n_states: int) -> int:
-    """Roughly a fit's peak: its plans, one tile's partials, and the optimiser's matrices."""
+def fitting_bytes(n_taxa: int, n_patterns: int, n_states: int, n_moving: int = 0) -> int:
+    """Roughly a fit's peak, by measurement: its plans, a tile's partials, the optimiser's matrices.
+
+    Moves between trees keep the partials of all patterns, in each direction of every branch.
+    """
     cells = n_taxa * n_patterns
-    return 35 * cells + 48 * min(cells * n_states, TILE_CELLS) + 56 * (2 * n_taxa) ** 2
+    fixed = 35 * cells + 48 * min(cells * n_states, TILE_CELLS) + 56 * (2 * n_taxa) ** 2
+    return fixed + 32 * cells * n_states * n_moving
 
 
 def cautions(patterns: SitePatterns) -> list[str]:

@@ -1,10 +1,16 @@
-"""The bracketed comments of NEXUS."""
+"""The bracketed comments and quoted names of NEXUS."""
 
 import re
 
 _MARKS = re.compile(r"[\[\]']")
 # A quote opens only at the start of a word: O'Brien has none.
 QUOTED = re.compile(r"(?<![\w.])'(?:[^'\n]|'')*'")
+
+
+def unquoted(word: str) -> str:
+    if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"":
+        return word[1:-1].replace("''", "'")
+    return word
 
 
 def without_comments(text: str) -> str:

@@ -72,11 +72,12 @@ def _decompressed(content: bytes, source: str) -> bytes:
 
 def _bounded(stream: io.BufferedIOBase, source: str) -> bytes:
     """All of a stream whose length is not known beforehand."""
-    content = io.BytesIO()
+    chunks, n_bytes = [], 0
     while chunk := stream.read(2**22):
-        content.write(chunk)
-        _check_size(content.tell(), source)
-    return content.getvalue()
+        chunks.append(chunk)
+        n_bytes += len(chunk)
+        _check_size(n_bytes, source)
+    return b"".join(chunks)
 
 
 def _check_size(n_bytes: int, source: str, n_lines: int = 0) -> None:

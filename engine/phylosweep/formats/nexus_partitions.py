@@ -4,7 +4,7 @@ import logging
 import re
 from dataclasses import dataclass, replace
 
-from phylosweep.formats.comments import QUOTED
+from phylosweep.formats.comments import QUOTED, unquoted
 from phylosweep.formats.document import Document
 from phylosweep.formats.nexus_commands import Command, nexus_commands
 from phylosweep.formats.partition_models import DATA_TYPES, block_model, looks_like_model
@@ -72,12 +72,6 @@ def nexus_scheme(document: Document) -> PartitionScheme:
     return PartitionScheme(document.source, blocks, "nexus", chosen.name)
 
 
-def _unquoted(word: str) -> str:
-    if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"":
-        return word[1:-1].replace("''", "'")
-    return word
-
-
 def _key(name: str) -> str:
     """NEXUS ignores case in names, and reads an underscore as a space."""
     return name.casefold().replace("_", " ")
@@ -85,7 +79,7 @@ def _key(name: str) -> str:
 
 def _definition(command: Command, document: Document) -> _Definition:
     head = _HEAD.match(command.text)
-    if not head or not (name := _unquoted(head["name"])):
+    if not head or not (name := unquoted(head["name"])):
         raise document.error(
             command.line,
             f'expected "{command.verb} name = ...;". Quote a name that holds spaces.',
@@ -121,7 +115,7 @@ def _ranges(
 ) -> tuple[SiteRange, ...]:
     ranges: list[SiteRange] = []
     for item in _ITEM.finditer(text):
-        word = _unquoted(item[0])
+        word = unquoted(item[0])
         if item["first"]:
             ranges.append(site_range(item, name, line, document))
         elif _key(word) in charsets:
@@ -155,7 +149,7 @@ def _chosen(
     names = ", ".join(f'"{each.name}"' for each in partitions)
     for command in reversed(commands):
         if command.verb == "set" and (choice := _CHOICE.search(command.text)):
-            name = _unquoted(choice[1])
+            name = unquoted(choice[1])
             own = [each for each in partitions if each.command.verb == "partition"]
             # MrBayes numbers partitions too, and its first is a built-in one.
             known = {str(number): each for number, each in enumerate(own, 2)}
@@ -186,9 +180,9 @@ def _partition_blocks(
     has_models = any(_has_model(part) for part in parts)
     blocks = []
     for number, part in enumerate(parts, 1):
-        label = _unquoted(part.label)
+        label = unquoted(part.label)
         name, model = ("", block_model(label)) if has_models else (label, None)
-        if charset := charsets.get(_key(_unquoted(part.sites))):
+        if charset := charsets.get(_key(unquoted(part.sites))):
             blocks.append(replace(charset, name=name or charset.name, model=model))
         else:
             name = name or f"{partition.name}_{number}"

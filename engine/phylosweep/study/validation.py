@@ -28,6 +28,8 @@ def toml_table(text: str) -> dict[str, Any]:
         hint = "Text needs straight quotes, and numbers a leading digit."
         if "\\" in text:
             hint += " Write paths with / or in 'single quotes'."
+        if "\xa0" in text:
+            hint += " The file has no-break spaces, as text pasted from a page may. Retype them."
         raise PhylosweepError(f"this is not valid TOML: {error}. {hint}") from None
 
 
