@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from phylosweep_core.likelihood.threads import cpu_time
 from phylosweep.analyses.analysis import Analysis, Findings, Workbench
 from phylosweep.analyses.requests import Selected
 from phylosweep.analyses.support_methods import ModelChoice
@@ -14,6 +13,7 @@ from phylosweep.keys import random_stream
 from phylosweep.references import given_tree
 from phylosweep_core.adequacy.bootstrap import parametric_bootstrap
 from phylosweep_core.errors import PhylosweepError
+from phylosweep_core.likelihood.threads import cpu_time
 from phylosweep_core.models.composite import Composite
 from phylosweep_core.models.model import Model
 from phylosweep_core.simulation.gaps import gap_mask
