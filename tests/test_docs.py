@@ -35,6 +35,14 @@ def test_the_commands_and_python_examples_run(folder):
     assert len(names["fits"]) == 2 * 3 * 56
 
 
+def test_the_examples_of_check_run(folder):
+    [(_, shell), (_, code)], names = blocks("files.md", "sh|python"), {}
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(["sh", "-ec", shell], check=True, env=os.environ | {"PATH": path})
+    exec(code, names)
+    assert names["checked"].names[["name", "other"]].to_numpy().tolist() == [["homo", "Homo"]]
+
+
 @pytest.mark.parametrize("study", [code for _, code in blocks("studies.md", "toml")])
 def test_the_example_studies_run(folder, study):
     Path("example.toml").write_text(study)
