@@ -145,6 +145,15 @@ def test_a_folder_with_bad_files(command):
     assert [command(f"check {line}").status for line in lines] == [0, 0, 1, 2]
 
 
+def test_a_file_that_is_left_out_of_a_folder_is_a_warning(command):
+    write("a.fa", GOOD)
+    Path("README").write_text("Our loci.")
+    status, out, _ = command("check . --strict --rows problems --format json")
+    [problem] = json.loads(out)
+    assert (status, problem["dataset"], problem["level"]) == (1, None, "warning")
+    assert "README" in problem["message"]
+
+
 def test_the_readers_warnings_are_listed_once(command):
     Path("f").write_text(">a\nACGT\n>b\n..A.\n")
     _, out, err = command("check f")

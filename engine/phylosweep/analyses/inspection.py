@@ -46,7 +46,8 @@ class SequenceRow(NamedTuple):
 
 
 class Problem(NamedTuple):
-    dataset: str
+    dataset: str | None
+    """None if it concerns a whole folder or matrix."""
     level: Literal["error", "warning"]
     """An error stops the locus from being fitted."""
     message: str

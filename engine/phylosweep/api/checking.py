@@ -56,6 +56,8 @@ class Checked:
 
     inspections: Sequence[Inspection]
     near_names: Sequence[NameRow]
+    notes: Sequence[str]
+    """Of the folder or matrix, such as that a file in it is no alignment."""
 
     @property
     def loci(self) -> "pd.DataFrame":
@@ -85,7 +87,8 @@ class Checked:
             return self.near_names
         if table == "sequences":
             return [row for each in self.inspections for row in each.sequences]
-        problems = [problem for each in self.inspections for problem in each.problems]
+        problems = [Problem(None, "warning", each) for each in self.notes]
+        problems += [problem for each in self.inspections for problem in each.problems]
         problems += [each.problem() for each in self.near_names]
         problems.sort(key=lambda each: each.level != "error")
         if table == "problems":
@@ -117,7 +120,8 @@ def check(
         blocks = None if partitions is None else os.fspath(partitions)
         settings = FileSettings(files, alphabet, blocks)
         require_choices(settings)
-        source = settings.resolve(Path())
+        with _held_warnings() as notes:
+            source = settings.resolve(Path())
         by_name = {recipe.name: _inspected(recipe) for recipe in source.recipes(1)}
         inspections = [by_name[name] for name in source.files]
     names = [each.locus.dataset for each in inspections]
@@ -126,7 +130,7 @@ def check(
         NameRow(name, len(loci), names[loci[0]], other, len(other_loci), difference)
         for name, loci, other, other_loci, difference in matches
     ]
-    return Checked(inspections, near_names)
+    return Checked(inspections, near_names, notes)
 
 
 def _inspected(recipe: Recipe) -> Inspection:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from phylosweep.formats.document import Document
 from phylosweep.formats.files import read_text
-from phylosweep.formats.nexus_partitions import nexus_scheme
 from phylosweep.formats.partition_scheme import Block, PartitionScheme
 from phylosweep.formats.raxml_partitions import raxml_scheme
 
@@ -25,6 +24,8 @@ def parse_partitions(text: str, source: str) -> PartitionScheme:
 
     The checks that need the alignment are made by `PartitionScheme.site_blocks`.
     """
+    from phylosweep.formats.nexus_partitions import nexus_scheme  # Slow to import.
+
     document = Document(source, text)
     scheme = nexus_scheme(document) if _NEXUS.search(text) else raxml_scheme(document)
     _check_blocks(scheme.blocks, document)

@@ -22,7 +22,7 @@ Difference = Literal["case", "punctuation", "spelling"]
 
 class NearMatch(NamedTuple):
     name: str
-    """The one in fewer loci."""
+    """The one in fewer loci, or else the later."""
     loci: list[int]
     other: str
     other_loci: list[int]
@@ -48,7 +48,7 @@ def near_matches(taxa_of_loci: Iterable[Sequence[str]]) -> list[NearMatch]:
             alike[key].append(name)
     matches = []
     for pair in {pair for names in alike.values() for pair in combinations(names, 2)}:
-        name, other = sorted(pair, key=lambda each: (len(loci[each]), each))
+        name, other = sorted(pair, key=lambda each: (len(loci[each]), -loci[each][0]))
         difference = _difference(name, other, "".join(words[name]), "".join(words[other]))
         if difference and set(loci[name]).isdisjoint(loci[other]):
             matches.append(NearMatch(name, loci[name], other, loci[other], difference))
