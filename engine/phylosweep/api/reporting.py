@@ -7,7 +7,14 @@ import pandas as pd
 from phylosweep.api.levels import as_levels
 from phylosweep_store.database import Store, open_reader
 from phylosweep_store.location import Location
-from phylosweep_store.queries import adequacy, calibration, comparison, pooled, progress
+from phylosweep_store.queries import (
+    adequacy,
+    calibration,
+    comparison,
+    disagreement,
+    pooled,
+    progress,
+)
 from phylosweep_store.queries.scope import Filters
 from phylosweep_store.queries.throughput import with_throughput
 from phylosweep_store.statistics.calibration import band_verdicts, reliability, wilcoxon_tests
@@ -21,6 +28,7 @@ _TABLES: dict[str, Callable[[Store, str, Filters, str | None], pd.DataFrame]] = 
     "recoveries": pooled.recoveries,
     "agreement": pooled.agreement,
     "concordance": pooled.concordance,
+    "disagreement": disagreement.outcomes,
     "heuristic": summarise_heuristic,
     "aic_bias": comparison.aic_bias,
     "preferences": comparison.preferences,

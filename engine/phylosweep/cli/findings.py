@@ -18,6 +18,7 @@ TITLES = {
     "recoveries": "Accuracy by the true model's kind of rate variation",
     "agreement": "Agreement: how often two criteria chose the same model",
     "concordance": "How many different models the criteria named",
+    "disagreement": "What the criteria's different choices did to the tree",
     "heuristic": "Heuristic against exhaustive search, with 95% intervals",
     "aic_bias": "The bias of AIC, rEKL - E(AIC): positive means that AIC is too optimistic",
     "preferences": "How often each criterion preferred each model, of all or within a family",
