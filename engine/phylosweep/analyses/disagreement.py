@@ -7,12 +7,12 @@ from functools import cache, cached_property
 from itertools import combinations
 from typing import Any
 
-from phylosweep_core.likelihood.threads import cpu_time
 from phylosweep.analyses.analysis import Analysis, Findings, Workbench
 from phylosweep.analyses.disagreement_trees import Judge, ModelTree
 from phylosweep.analyses.select import SelectAnalysis
 from phylosweep_core.disagreement.contrast import Contrast, contrast
 from phylosweep_core.errors import PhylosweepError
+from phylosweep_core.likelihood.threads import cpu_time
 from phylosweep_core.trees.splits import branch_score, rf_distance
 from phylosweep_store.disagreement_records import DisagreementRecord, Outcome
 from phylosweep_store.records import DatasetRecord, FitSetRecord
