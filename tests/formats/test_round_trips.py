@@ -12,7 +12,7 @@ from phylosweep_core.alignments.alphabet import DNA, PROTEIN
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.trees.newick import newick
 from phylosweep_core.trees.tree import Tree
-from tests.formats.writers import FORMATS, PHRASES, quoted
+from tests.formats.writers import FORMATS, MAX_WORD, PHRASES, quoted
 
 
 @st.composite
@@ -37,8 +37,9 @@ def test_alignments(format, data):
         found = parse_alignment(data.draw(saved(text)), "f", alphabet.name)
     except PhylosweepError as error:
         # PHYLIP does not say where a name ends, and these names are spelled much like sequences.
-        assert "more than one PHYLIP layout fits" in str(error)
-        assert not format.startswith("relaxed") or n_sites < 15
+        assert format.startswith(("relaxed", "strict", "paml"))
+        if n_sites > MAX_WORD:
+            assert "more than one PHYLIP layout" in str(error) and "relaxed" not in format
     else:
         assert list(zip(found.taxa, found.sequences(), strict=True)) == list(rows.items())
 

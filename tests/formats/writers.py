@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 Rows = dict[str, str]
 
 _WORD = "ACGTab12_.|/-+=:#>;,'\"()[]{}é鼠"
-WORDS = st.text(_WORD, min_size=1, max_size=14)
+MAX_WORD = 14
+WORDS = st.text(_WORD, min_size=1, max_size=MAX_WORD)
 PHRASES = st.lists(WORDS, min_size=1, max_size=3).map(" ".join)
 
 
