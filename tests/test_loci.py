@@ -185,10 +185,10 @@ def test_a_second_call_fits_only_what_is_missing_and_prints_it_all(command, fitt
     with monkeypatch.context() as patch:
         run_here = workers.run_here
 
-        def stopping(work):
+        def stopping(work, n_threads):
             if work.recipe.name == "loci/g120.fa":
                 raise KeyboardInterrupt
-            return run_here(work)
+            return run_here(work, n_threads)
 
         patch.setattr(workers, "run_here", stopping)
         assert command(f"{line} bic --db s.db").status == 130
@@ -279,7 +279,7 @@ def test_support_on_many_loci_is_that_of_each_and_is_not_run_twice(command, matr
 @pytest.mark.parametrize(("seconds", "n_here"), [(0.1, 50), (0.6, 2)])
 def test_a_cluster_starts_only_for_work_that_is_worth_one(monkeypatch, seconds, n_here):
     here = []
-    monkeypatch.setattr(workers, "run_here", lambda x: here.append(x) or Report([x], seconds))
+    monkeypatch.setattr(workers, "run_here", lambda x, _: here.append(x) or Report([x], seconds))
     monkeypatch.setattr(workers.Workers, "run", lambda _, work, n: [Report([*work], 0)])
     reports = workers.Workers(2).run_thriftily(iter(range(50)), 50)
     assert [x for each in reports for x in each.outcomes] == [*range(50)] and len(here) == n_here

@@ -62,7 +62,9 @@ class Workers(ExitStack):
             first = [part for each in first for part in each.divided()]
         work = chain(first, work)
         if not first or (self.is_local and (self.count == 1 or len(first) < 2)):
-            yield from (_alone(each, terms) if terms else run_here(each) for each in work)
+            yield from (
+                _alone(each, terms) if terms else run_here(each, self.count) for each in work
+            )
             return
         from phylosweep.sweep.census import Census
         from phylosweep.sweep.dispatch import Dispatcher
@@ -75,7 +77,7 @@ class Workers(ExitStack):
         """As `run`, but in this process until what is left proves to be worth a cluster."""
         n_done, seconds = 0, 0.0
         for each in work:
-            yield (report := run_here(each))
+            yield (report := run_here(each, self.count))
             n_done, seconds = n_done + report.n_tasks, seconds + report.cpu_seconds
             left = seconds / n_done * (n_tasks - n_done)
             if self.count > 1 and seconds > _LEAST_TRIAL and left > WORTH_A_CLUSTER:
