@@ -159,12 +159,12 @@ def test_supported_splits_that_contradict_each_other_are_a_conflict(folder, supp
     assert named == {"a": ["b", "d"], "b": ["c", "d"]}
 
 
-def test_three_taxa_have_only_lengths_to_differ_in(folder):
-    write("three.fa", of_columns({"AAA": 30, "CCC": 30, "AAG": 4, "CTC": 3}))
+@pytest.mark.parametrize("n_taxa", [2, 3])
+def test_few_taxa_have_only_lengths_to_differ_in(folder, n_taxa):
+    counts = {"AAA": 30, "CCC": 30, "GAA": 4, "CTC": 3}
+    write("few.fa", of_columns({column[:n_taxa]: n for column, n in counts.items()}))
     Path("own.py").write_text(OWN)
-    found = phylosweep.disagreement(
-        "three.fa", models="JC,K80", criteria=["aic", "own.py:simplest"]
-    )
+    found = phylosweep.disagreement("few.fa", models="JC,K80", criteria=["aic", "own.py:simplest"])
     [row] = found.pairs.itertuples()
     assert (row.outcome, row.n_supported, row.support_change) == ("same_tree", 0, 0)
     assert row.branch_score > 0

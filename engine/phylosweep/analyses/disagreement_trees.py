@@ -85,7 +85,7 @@ def _loss(own: Inferred, theirs: Inferred) -> float:
 def _without_absent(dataset: Dataset) -> Dataset:
     """A sequence of gaps alone fits anywhere, and would make any two trees differ."""
     alignment, absent = dataset.alignment, dataset.patterns.absent_taxa()
-    if not absent or alignment.n_taxa - len(absent) < 3:
+    if not absent:
         return dataset
     taxa = tuple(name for row, name in enumerate(alignment.taxa) if row not in absent)
     codes = np.delete(alignment.codes, absent, axis=0)

@@ -98,6 +98,8 @@ def contrast(a: SupportedTree, b: SupportedTree, threshold: float) -> Contrast:
 
 def collapsed(tree: Tree, inner: frozenset[int]) -> Tree:
     """The tree with only these of its inner splits. The branches that remain keep their lengths."""
+    if len(inner) == tree.n_branches - tree.n_taxa:
+        return tree
     lengths = dict(zip(splits(tree), tree.branch_lengths.tolist(), strict=True))
     kept = tree_of_splits(tree.taxa, [*splits(tree)[: tree.n_taxa], *sorted(inner)])
     return kept.with_lengths(np.array([lengths[split] for split in splits(kept)]))
