@@ -1,7 +1,7 @@
 """The ML tree of each chosen model, with support from resamples that all the models share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from phylosweep.analyses.analysis import Workbench
 from phylosweep.analyses.topology import Topology
 from phylosweep.keys import random_stream
-from phylosweep.sources.dataset import Dataset
 from phylosweep_core.arrays import Mask
 from phylosweep_core.disagreement.contrast import SupportedTree, collapsed
 from phylosweep_core.disagreement.rivals import on_topology, reconciled
@@ -44,7 +43,7 @@ class Judge:
 
     def trees(self, bench: Workbench, models: Sequence[Model]) -> dict[str, ModelTree]:
         """By the model's name."""
-        dataset = _without_absent(bench.dataset)
+        dataset = bench.dataset.without_absent()
         inference, models = self.search.inference(bench, dataset), sorted(models, key=str)
         searched = [inference.infer(Composite((model,))) for model in models]
         found, names = reconciled(searched), [model.name for model in models]
@@ -80,13 +79,3 @@ class Judge:
 
 def _loss(own: Inferred, theirs: Inferred) -> float:
     return own.estimate.log_likelihood - on_topology(own, theirs).log_likelihood
-
-
-def _without_absent(dataset: Dataset) -> Dataset:
-    """A sequence of gaps alone fits anywhere, and would make any two trees differ."""
-    alignment, absent = dataset.alignment, dataset.patterns.absent_taxa()
-    if not absent:
-        return dataset
-    taxa = tuple(name for row, name in enumerate(alignment.taxa) if row not in absent)
-    codes = np.delete(alignment.codes, absent, axis=0)
-    return replace(dataset, alignment=replace(alignment, taxa=taxa, codes=codes))

@@ -1,10 +1,8 @@
 """What of a dataset can bear support, and the reason if none of it can."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
-
-import numpy as np
 
 from phylosweep.sources.dataset import Dataset
 from phylosweep_core.errors import PhylosweepError, quoted_list
@@ -31,9 +29,9 @@ class Usable:
             )
         absent = dataset.patterns.absent_taxa()
         names = tuple(alignment.taxa[row] for row in absent)
-        codes = np.delete(alignment.codes, absent, axis=0)
+        dataset = dataset.without_absent()
         tips: defaultdict[bytes, int] = defaultdict(int)
-        for tip, row in enumerate(codes):
+        for tip, row in enumerate(dataset.alignment.codes):
             tips[row.tobytes()] |= 1 << tip
         if len(tips) < 4:
             raise PhylosweepError(
@@ -41,9 +39,6 @@ class Usable:
                 f"{', besides those of gaps alone' * bool(absent)}, so no split can have support. "
                 "Add taxa or sites."
             )
-        if absent:
-            taxa = tuple(name for name in alignment.taxa if name not in names)
-            dataset = replace(dataset, alignment=replace(alignment, taxa=taxa, codes=codes))
         if not n_informative_sites(dataset.patterns):
             raise PhylosweepError(
                 f"There is no informative site in {label} (one with two states that each occur "

@@ -1,9 +1,11 @@
 """What every data source provides."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
 
 from phylosweep_core.accuracy.clades import Reference
 from phylosweep_core.alignments.alignment import Alignment
@@ -47,6 +49,15 @@ class Dataset:
     @cached_property
     def patterns(self) -> SitePatterns:
         return site_patterns(self.alignment)
+
+    def without_absent(self) -> "Dataset":
+        """Without the sequences that hold only gaps, which fit anywhere in a tree."""
+        alignment, absent = self.alignment, self.patterns.absent_taxa()
+        if not absent:
+            return self
+        taxa = tuple(name for row, name in enumerate(alignment.taxa) if row not in absent)
+        codes = np.delete(alignment.codes, absent, axis=0)
+        return replace(self, alignment=replace(alignment, taxa=taxa, codes=codes))
 
     @cached_property
     def record(self) -> DatasetRecord:
