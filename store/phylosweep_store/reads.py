@@ -127,16 +127,12 @@ def fit_settings(
 
 
 @retried
-def stored_outputs(store: Store, dataset_keys: Collection[str]) -> dict[str, bytes]:
-    """The content of those of these datasets that are stored whole."""
-    query = (
-        sa.select(datasets.c.key, inputs.c.key, inputs.c.compressed)
-        .join_from(datasets, inputs)
-        .where(datasets.c.key.in_(_KEYS))
-    )
+def stored_output(store: Store, dataset_key: str) -> bytes | None:
+    """The content of a dataset, if it is stored whole."""
+    query = sa.select(inputs.c.key, inputs.c.compressed).join_from(datasets, inputs)
     with store.reading() as connection:
-        rows = rows_by_key(connection, query, dataset_keys)
-        return {dataset: InputRecord(*stored).content for dataset, *stored in rows}
+        found = connection.execute(query.where(datasets.c.key == dataset_key)).first()
+    return None if found is None else InputRecord(*found).content
 
 
 @retried

@@ -14,6 +14,7 @@ from phylosweep_core.errors import PhylosweepError, quoted_list, suggestion
 from phylosweep_core.support.consensus import MAJORITY
 from phylosweep_core.support.frequencies import SplitSupport
 from phylosweep_core.trees.splits import splits
+from phylosweep_store.sides import smaller_side
 
 INPUTS = ("model", *DATA_INPUTS)
 
@@ -92,4 +93,4 @@ def _is_inner(split: int, taxa: Sequence[str]) -> bool:
 
 
 def _named(split: int, taxa: Sequence[str]) -> str:
-    return quoted_list(name for tip, name in enumerate(taxa) if split >> tip & 1)
+    return quoted_list(taxa[tip] for tip in smaller_side(split, len(taxa)))

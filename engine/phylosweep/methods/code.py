@@ -45,7 +45,7 @@ Finder = Callable[[str, Path], Code]
 
 
 def names_function(text: str) -> bool:
-    return re.fullmatch(r"[^(].*\.py(:[^:/\\]*)?", text, re.DOTALL) is not None
+    return re.fullmatch(r"[^(].*\.py(:[^:/\\]*)?", text.lstrip(), re.DOTALL) is not None
 
 
 def on_disk(text: str, folder: Path) -> Code:

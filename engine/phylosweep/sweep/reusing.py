@@ -34,8 +34,6 @@ def with_stored(
                 "The fits are taken from stored fits of more models. They may differ from fresh "
                 "ones in the last digits of the likelihood."
             )
-        simulated = {each.recipe.key for each in chunk if isinstance(each.recipe, OwnRecipe)}
-        outputs = reads.stored_outputs(store, simulated) if simulated else {}
         for each in chunk:
             if own := found and {wider.get(key, key) for key in each.fit_keys} & found.keys():
                 count(
@@ -43,7 +41,9 @@ def with_stored(
                 )
                 each = replace(each, stored={k: (found[k].dataset, found[k].fit_set) for k in own})
             if isinstance(recipe := each.recipe, OwnRecipe):
-                each = replace(each, recipe=replace(recipe, content=outputs.get(recipe.key)))
+                each = replace(
+                    each, recipe=replace(recipe, content=reads.stored_output(store, recipe.key))
+                )
             yield each
 
 
