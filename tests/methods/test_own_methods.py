@@ -199,6 +199,9 @@ def test_compare_takes_a_criterion(folder):
     )
     query = "SELECT selected_model, score FROM model_preferences WHERE criterion = '{}' ORDER BY 2"
     assert rows(query.format("mine")) == rows(query.format("aic")) != []
+    assert scores("mine") == [
+        x for [x] in rows("SELECT aic FROM model_fits ORDER BY replicate, model")
+    ]
 
 
 def test_a_simulator_runs_once_and_its_store_stands_alone(folder):

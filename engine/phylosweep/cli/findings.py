@@ -62,7 +62,7 @@ def say_outcome(summary: "RunSummary") -> None:
     """What a run did."""
     parts = [f"{summary.n_computed:,} computed"]
     for count, words in (
-        (summary.n_rescored, "of them from stored fits"),
+        (min(summary.n_rescored, summary.n_computed), "of them from stored fits"),
         (summary.n_already_done, "already done"),
         (summary.n_failed, "failed"),
         (summary.n_unconverged, "with a fit or MCMC that did not converge"),

@@ -56,6 +56,12 @@ MODEL_SCORES = f"""
 SELECT {DATASET}, k.label AS criterion, f.model, {_score("", "value")} AS score,
        {WEIGHT} AS weight, {_score("_in_95_set", "in_95_set")} AS in_95_set, f.converged
 FROM {SCORED_FITS}
+UNION ALL
+SELECT {DATASET}, k.name, f.model, x.value, x.weight, x.in_95_set, f.converged
+FROM study_tasks t
+JOIN criteria k ON k.analysis_id = t.analysis_id AND k.scope = 'all'
+JOIN criterion_scores x ON x.fit_set_id = t.fit_set_id AND x.criterion_key = k.criterion_key
+JOIN fits f ON f.fit_set_id = x.fit_set_id AND f.model = x.model
 """
 
 _COMPONENTS = """study_tasks t
