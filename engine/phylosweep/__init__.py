@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from phylosweep.api.demonstrating import demo
     from phylosweep.api.disagreeing import disagreement
     from phylosweep.api.exporting import export
-    from phylosweep.api.fitting import fit, select
+    from phylosweep.api.fitting import fit
     from phylosweep.api.handing_on import models
     from phylosweep.api.keeping import copy, delete
     from phylosweep.api.publishing import charts, report
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from phylosweep.api.replaying import replay
     from phylosweep.api.reporting import failures, status, summary
     from phylosweep.api.running import run
+    from phylosweep.api.selecting import select
     from phylosweep.api.simulating import simulate
     from phylosweep.api.supporting import support
     from phylosweep.api.templates import new
@@ -63,7 +64,7 @@ _MODULES = {
     "phylosweep.api.demonstrating": ("demo",),
     "phylosweep.api.disagreeing": ("disagreement",),
     "phylosweep.api.exporting": ("export",),
-    "phylosweep.api.fitting": ("fit", "select"),
+    "phylosweep.api.fitting": ("fit",),
     "phylosweep.api.handing_on": ("models",),
     "phylosweep.api.keeping": ("copy", "delete"),
     "phylosweep.api.publishing": ("charts", "report"),
@@ -71,6 +72,7 @@ _MODULES = {
     "phylosweep.api.replaying": ("replay",),
     "phylosweep.api.reporting": ("failures", "status", "summary"),
     "phylosweep.api.running": ("run",),
+    "phylosweep.api.selecting": ("select",),
     "phylosweep.api.simulating": ("simulate",),
     "phylosweep.api.supporting": ("support",),
     "phylosweep.api.templates": ("new",),

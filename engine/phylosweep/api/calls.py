@@ -1,5 +1,6 @@
 """A call on the user's alignments as a study of one condition, which a store may keep."""
 
+import logging
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import MISSING, Field, asdict, dataclass, fields, replace
@@ -7,16 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from phylosweep.analyses.analysis import Analysis, fit_key, settings_key
+from phylosweep.analyses.topology import Topology
 from phylosweep.api.results import DatasetResult, Results
 from phylosweep.keys import content_key
 from phylosweep.sources.files import FileSettings, FileSource
-from phylosweep.study.definitions import Definer
 from phylosweep.study.design import Condition, Study, level_label
 from phylosweep.sweep.planning import pending_work, slots_of
 from phylosweep.sweep.progress import progress as progress_display
 from phylosweep.sweep.tasks import Outcome, Report, Work
 from phylosweep.sweep.workers import Workers
-from phylosweep_core.errors import PhylosweepError
+from phylosweep_core.errors import PhylosweepError, quoted_list
+from phylosweep_core.trees.tree import Tree
 from phylosweep_store.location import Location
 from phylosweep_store.records import TaskFailure
 
@@ -65,6 +67,14 @@ def analyse(
         datasets, failures = _sorted_out([outcomes[number, each] for each in named], analysis)
         results[name] = Results(datasets, failures, analysis.notes, named, len(fitted))
     return results
+
+
+def tell_of_pruning(topology: Topology, results: Results) -> None:
+    n_taxa = topology.choice.n_taxa if isinstance(topology.choice, Tree) else 0
+    if smaller := [each.name for each in results.datasets if each.dataset.n_taxa < n_taxa]:
+        logging.getLogger("phylosweep").warning(
+            "The tree has %d taxa, and was pruned to those of %s.", n_taxa, quoted_list(smaller, 3)
+        )
 
 
 @dataclass(frozen=True)
@@ -127,6 +137,8 @@ def call(
 
 
 def _definition(steps: Mapping[str, Step], source: FileSource) -> dict[str, Any]:
+    from phylosweep.study.definitions import Definer
+
     seeds = (each.settings["seed"] for _, each in steps.values() if "seed" in each.settings)
     tables = {name: asdict(given) | {"kind": each.kind} for name, (given, each) in steps.items()}
     return Definer(Path(), next(seeds, 1))({}, source, tables)

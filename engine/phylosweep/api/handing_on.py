@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from phylosweep.api.arguments import Alignments, Paths, as_files, as_paths
-from phylosweep.api.fitting import select
 from phylosweep.api.results import Results
+from phylosweep.api.selecting import select
 from phylosweep.formats.saving import filling, require_new_folder
 from phylosweep.programs.bundle import COLUMNS, PROGRAMS, Bundle, bundle
 from phylosweep.programs.choices import Choice, no_choice

@@ -1,6 +1,8 @@
 """The command line. Commands import what they need as they run, to keep start-up short."""
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import os
@@ -124,6 +126,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Exit with 0 if all went well, 1 if some tasks failed, 2 on bad input and 130 on Ctrl-C."""
     # Idle BLAS threads spin as NumPy loads, and no command has a use for them.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    atexit.register(gc.freeze)  # Python's last search for garbage takes longer than a small fit.
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a letter of some name.
         sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("phylosweep"), _Messages()
