@@ -85,6 +85,8 @@ datasets = Table(
     Column("generating_model", TEXT),
     _link("true_tree_id", "texts", nullable=True),
     *_parameters(),
+    # An id that a user has noted for `replay` must not come to mean another dataset.
+    sqlite_autoincrement=True,
 )
 
 fit_sets = Table(
@@ -338,7 +340,8 @@ support_bins = Table(
     sqlite_with_rowid=False,
 )
 
-# Studies, which link to results.
+# Studies, which link to results. Their ids, and those of analyses and runs, are never used twice:
+# a sweep that is still running must not find another row under an id that it holds.
 
 studies = Table(
     "studies",
@@ -349,6 +352,7 @@ studies = Table(
     Column("seed", TEXT),
     _required("archived", Boolean),
     _required("definition", TEXT),
+    sqlite_autoincrement=True,
 )
 
 conditions = Table(
@@ -388,7 +392,6 @@ analyses = Table(
     _required("comparison_key", TEXT),
     _required("settings", Json),
     sa.UniqueConstraint("condition_id", "name"),
-    # A sweep that is still running must not find another analysis under the id that it holds.
     sqlite_autoincrement=True,
 )
 
@@ -433,4 +436,5 @@ runs = Table(
     _required("started_at", DateTime),
     Column("ended_at", DateTime),
     _required("cpu_seconds", Double),
+    sqlite_autoincrement=True,
 )

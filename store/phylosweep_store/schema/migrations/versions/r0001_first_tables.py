@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("definition", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_studies"),
         sa.UniqueConstraint("name", name="uq_studies_name"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "texts",
@@ -85,6 +86,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["true_tree_id"], ["texts.id"], name="fk_datasets_true_tree_id"),
         sa.PrimaryKeyConstraint("id", name="pk_datasets"),
         sa.UniqueConstraint("key", name="uq_datasets_key"),
+        sqlite_autoincrement=True,
     )
     op.create_index("ix_datasets_input_id", "datasets", ["input_id"])
     op.create_index("ix_datasets_source_id", "datasets", ["source_id"])
@@ -102,6 +104,7 @@ def upgrade() -> None:
         sa.Column("cpu_seconds", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["study_id"], ["studies.id"], name="fk_runs_study_id"),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
+        sqlite_autoincrement=True,
     )
     op.create_index("ix_runs_study_id", "runs", ["study_id"])
     op.create_table(
