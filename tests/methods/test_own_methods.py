@@ -14,7 +14,7 @@ import phylosweep
 from phylosweep.serving.supplies import ENGINE
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_dashboard.catalogue import STUDIES
-from phylosweep_dashboard.sections import dataset as dataset_page
+from phylosweep_dashboard.sections import dataset_fits
 from phylosweep_store.database import open_reader
 from phylosweep_store.queries.frames import Remembering
 from phylosweep_store.queries.one_dataset import places
@@ -241,7 +241,9 @@ def sure(taxa): return {{taxa[:2]: 1}}
     assert ENGINE.fasta(store, 1).count(">") == 6
     [part] = STUDIES.parts(Remembering.of(store), "own", {}, {"rank": "first"})
     [table] = [
-        x for x in dataset_page.fits(part, places(store, 1)[0]) if getattr(x, "name", "") == "fits"
+        x
+        for x in dataset_fits.blocks(part, places(store, 1)[0])
+        if getattr(x, "name", "") == "fits"
     ]
     assert list(table.rows["Δ first"]) == [0, 1]
     for trust in ((), "edited.py"):
