@@ -55,8 +55,9 @@ _LISTED_RECORDS: dict[str, Any] = {"adequacy": AdequacyRecord, "disagreements": 
 
 @dataclass(frozen=True)
 class StoredFits:
+    """Whole, with any input file, so that writing it again restores it if it was deleted since."""
+
     dataset: DatasetRecord
-    """Without its `input`, which `stored_input` fetches."""
     fit_set: FitSetRecord
 
 
@@ -90,7 +91,7 @@ def stored_fits(store: Store, fit_keys: Collection[str]) -> dict[str, StoredFits
     """Those of these sets of fits that are stored, as they were written, by key."""
     with store.reading() as connection:
         sets = list(rows_by_key(connection, _FIT_SETS, fit_keys))
-        dataset_rows = rows_by_key(connection, _DATASETS, {each.dataset_id for each in sets})
+        dataset_rows = rows_by_key(connection, _DATASETS_BY_ID, {x.dataset_id for x in sets})
         dataset_by_id = {row.id: _dataset(row._asdict()) for row in dataset_rows}
         ids = [each.id for each in sets]
         details = _details(connection, ids)
@@ -127,20 +128,16 @@ def fit_settings(
 
 
 @retried
+def stored_dataset(store: Store, key: str) -> DatasetRecord | None:
+    with store.reading() as connection:
+        row = connection.execute(_DATASET_BY_KEY, {"key": key}).first()
+    return None if row is None else _dataset(row._asdict())
+
+
 def stored_output(store: Store, dataset_key: str) -> bytes | None:
     """The content of a dataset, if it is stored whole."""
-    query = sa.select(inputs.c.key, inputs.c.compressed).join_from(datasets, inputs)
-    with store.reading() as connection:
-        found = connection.execute(query.where(datasets.c.key == dataset_key)).first()
-    return None if found is None else InputRecord(*found).content
-
-
-@retried
-def stored_input(store: Store, checksum: str) -> bytes | None:
-    """The content of an input file."""
-    with store.reading() as connection:
-        found = connection.scalar(sa.select(inputs.c.compressed).where(inputs.c.key == checksum))
-    return None if found is None else InputRecord(checksum, found).content
+    dataset = stored_dataset(store, dataset_key)
+    return dataset.input.content if dataset and dataset.input else None
 
 
 def _text(link: sa.ColumnElement[int], name: str) -> sa.Label[Any]:
@@ -148,8 +145,15 @@ def _text(link: sa.ColumnElement[int], name: str) -> sa.Label[Any]:
 
 
 _DATASETS = sa.select(
-    datasets, _text(datasets.c.source_id, "source"), _text(datasets.c.true_tree_id, "true_tree")
-).where(datasets.c.id.in_(_KEYS))
+    datasets,
+    _text(datasets.c.source_id, "source"),
+    _text(datasets.c.true_tree_id, "true_tree"),
+    inputs.c.key.label("input_key"),
+    inputs.c.compressed,
+).outerjoin_from(datasets, inputs)
+
+_DATASETS_BY_ID = _DATASETS.where(datasets.c.id.in_(_KEYS))
+_DATASET_BY_KEY = _DATASETS.where(datasets.c.key == sa.bindparam("key"))
 
 _FIT_SETS = (
     sa.select(
@@ -235,8 +239,9 @@ def _record(kind: type[_Record], row: Mapping[str, Any], **decoded: Any) -> _Rec
 
 def _dataset(row: Mapping[str, Any]) -> DatasetRecord:
     seed = None if row["seed"] is None else int(row["seed"])
-    source = json.loads(row["source"])
-    return _record(DatasetRecord, row, source=source, seed=seed, truth=_parameter_values(row))
+    source, truth = json.loads(row["source"]), _parameter_values(row)
+    file = row["input_key"] and InputRecord(row["input_key"], row["compressed"])
+    return _record(DatasetRecord, row, source=source, seed=seed, input=file, truth=truth)
 
 
 def _fit_set(row: Any, fit_rows: list[Mapping[str, Any]], extras: dict[str, Any]) -> FitSetRecord:

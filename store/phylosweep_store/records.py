@@ -357,7 +357,7 @@ class Task(Plain):
 
 @dataclass(frozen=True, kw_only=True)
 class TaskResult:
-    """A task that succeeded. One scored from stored fits needs no `dataset` or `fit_set`.
+    """A task that succeeded. Even one scored from stored fits has them, lest they be deleted.
 
     A `fit_set` that is stored already only adds the `tree` and `fitted_model` that it lacked.
     """
@@ -365,8 +365,8 @@ class TaskResult:
     task: Task
     fit_key: str
     selections: tuple[SelectionRecord, ...]
-    dataset: DatasetRecord | None = None
-    fit_set: FitSetRecord | None = None
+    dataset: DatasetRecord
+    fit_set: FitSetRecord
 
     @property
     def reason(self) -> str | None:

@@ -1,6 +1,5 @@
 """All that the store has of one dataset, for making it again."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +9,9 @@ import sqlalchemy as sa
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_store.database import Store
 from phylosweep_store.plans import DEFINITION
-from phylosweep_store.records import InputRecord
+from phylosweep_store.reads import stored_dataset
 from phylosweep_store.schema import tables
-from phylosweep_store.schema.tables import analyses, conditions, datasets, fit_sets, studies, tasks
-
-_LARGEST_ID = 2**31 - 1
+from phylosweep_store.schema.tables import analyses, conditions, fit_sets, studies, tasks
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ def tasks_on(store: Store, dataset_id: int) -> list[StoredTask]:
         sa.select(*names, analyses.c.settings, fit_sets.c.key)
         .select_from(tasks.join(analyses).join(conditions).join(studies))
         .join(fit_sets, fit_sets.c.id == tasks.c.fit_set_id)
-        .where(tasks.c.dataset_id == (dataset_id if 0 < dataset_id <= _LARGEST_ID else 0))
+        .where(tasks.c.dataset_id == (dataset_id if 0 < dataset_id <= tables.LARGEST_ID else 0))
         .order_by(studies.c.name, conditions.c.position, analyses.c.id)
     )
     with store.reading() as connection:
@@ -48,18 +45,9 @@ def tasks_on(store: Store, dataset_id: int) -> list[StoredTask]:
 
 def origin_of(store: Store, dataset_key: str) -> tuple[Mapping[str, Any], bytes | None]:
     """The settings of a dataset's source, and the content of its file if it has one."""
-    query = (
-        sa.select(tables.texts.c.content, tables.inputs.c.key, tables.inputs.c.compressed)
-        .join_from(datasets, tables.texts, datasets.c.source_id == tables.texts.c.id)
-        .outerjoin(tables.inputs, datasets.c.input_id == tables.inputs.c.id)
-        .where(datasets.c.key == dataset_key)
-    )
-    with store.reading() as connection:
-        row = connection.execute(query).first()
-    if row is None:
+    if (dataset := stored_dataset(store, dataset_key)) is None:
         raise PhylosweepError("The complete matrix is no longer in the store. Run its study again.")
-    source, checksum, compressed = row
-    return json.loads(source), checksum and InputRecord(checksum, compressed).content
+    return dataset.source, dataset.input.content if dataset.input else None
 
 
 def selections_of(store: Store, fit_key: str) -> dict[str, dict[str, Any]]:

@@ -7,8 +7,11 @@ from importlib.metadata import version
 
 import sqlalchemy as sa
 
+from phylosweep_core.errors import PhylosweepError
 from phylosweep_store.database import Store, retried
-from phylosweep_store.schema.tables import runs
+from phylosweep_store.schema.tables import runs, studies
+
+SUPERSEDED = "Another command redefined or deleted this study while it was running. Run it again."
 
 _PACKAGES = ("phylosweep", "numpy", "scipy", "sqlalchemy")
 
@@ -34,6 +37,8 @@ def start_run(
         cpu_seconds=0.0,
     )
     with store.writing() as connection:
+        if connection.scalar(sa.select(studies.c.id).filter_by(id=study_id)) is None:
+            raise PhylosweepError(SUPERSEDED)
         database = connection.dialect
         found[database.name] = ".".join(map(str, database.server_version_info or ()))
         insert = insert.values(versions={**found, **(versions or {})})

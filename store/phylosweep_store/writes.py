@@ -1,7 +1,9 @@
 """Writing the outcomes of tasks. Writing one twice changes nothing."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -9,6 +11,7 @@ from phylosweep_core.errors import PhylosweepError
 from phylosweep_store import sides
 from phylosweep_store.database import Store, retried
 from phylosweep_store.inserting import Ids, add, append, ids_of, insert
+from phylosweep_store.lookup import rows_by_key
 from phylosweep_store.packing import pack
 from phylosweep_store.records import (
     SCORED_CRITERIA,
@@ -21,10 +24,21 @@ from phylosweep_store.records import (
     checksum,
 )
 from phylosweep_store.rows import Row, fit_values, selection_values
+from phylosweep_store.runs import SUPERSEDED
 from phylosweep_store.schema import tables
 from phylosweep_store.schema.types import to_json
 from phylosweep_store.support_records import SupportRecord
 from phylosweep_store.tallies import bin_tallies, run_tallies
+
+_OTHER_DATA = (
+    "The same settings and seed gave other data than the store has results on. Use the versions "
+    'in the table "runs", have a simulator draw only from its rng, or change the seed.'
+)
+_CHECKSUMS = sa.select(*tables.datasets.c["key", "id", "checksum"]).where(
+    tables.datasets.c.key.in_(sa.bindparam("keys"))
+)
+
+log = logging.getLogger("phylosweep")
 
 
 def write_tasks(
@@ -34,6 +48,7 @@ def write_tasks(
 
     A success replaces a failure. A failure never removes results: it is ignored if the task has
     succeeded under the same criteria, and is otherwise recorded beside the earlier selections.
+    New fits become a failure if their alignment is not the one that the store has under its key.
     """
     _write(store, list(outcomes), run_id)
 
@@ -49,37 +64,55 @@ def write_outcomes(
 ) -> None:
     """`write_tasks`, inside a transaction of the caller's."""
     _require_analyses(connection, {each.task.analysis_id for each in outcomes})
-    failures = [_failure_row(each) for each in outcomes if isinstance(each, TaskFailure)]
+    failures = [each for each in outcomes if isinstance(each, TaskFailure)]
     results = [each for each in outcomes if isinstance(each, TaskResult)]
-    insert(connection, tables.tasks, failures + _add_results(connection, results, run_id))
+    stored = _stored_datasets(connection, results)
+    fit_set_ids = ids_of(connection, tables.fit_sets.c.key, {each.fit_key for each in results})
+    sound = []
+    for each in results:
+        if (
+            each.fit_key in fit_set_ids
+            or each.dataset.checksum == stored[each.dataset.key].checksum
+        ):
+            sound.append(each)
+        else:
+            failures.append(TaskFailure(each.task, _OTHER_DATA))
+    if len(sound) < len(results):
+        log.warning("%d result(s) were not stored. %s", len(results) - len(sound), _OTHER_DATA)
+    dataset_ids = {key: row.id for key, row in stored.items()}
+    done = _add_results(connection, sound, dataset_ids, fit_set_ids, run_id)
+    insert(connection, tables.tasks, [*map(_failure_row, failures), *done])
 
 
 def _require_analyses(connection: sa.Connection, ids: Collection[int]) -> None:
     if len(ids_of(connection, tables.analyses.c.id, ids)) < len(ids):
-        raise PhylosweepError(
-            "Another command redefined or deleted this study while it was running. Run it again."
-        )
+        raise PhylosweepError(SUPERSEDED)
+
+
+def _stored_datasets(connection: sa.Connection, results: Sequence[TaskResult]) -> dict[str, Any]:
+    """The `id` and `checksum` by key, once those that the store lacks are added."""
+    wanted = {each.dataset.key: each.dataset for each in reversed(results)}
+    found = {row.key: row for row in rows_by_key(connection, _CHECKSUMS, wanted)}
+    missing = {x.dataset.key: wanted[x.dataset.key] for x in results if x.dataset.key not in found}
+    _add_datasets(connection, missing.values())
+    return found | {row.key: row for row in rows_by_key(connection, _CHECKSUMS, missing)}
 
 
 def _add_results(
-    connection: sa.Connection, results: Sequence[TaskResult], run_id: int | None
+    connection: sa.Connection,
+    results: Sequence[TaskResult],
+    dataset_ids: Ids,
+    stored_ids: Ids,
+    run_id: int | None,
 ) -> list[Row]:
-    """Gives the rows of their tasks."""
-    dataset_ids = ids_of(connection, tables.datasets.c.key, {r.task.dataset_key for r in results})
-    fit_set_ids = ids_of(connection, tables.fit_sets.c.key, {r.fit_key for r in results})
-    datasets = {
-        result.dataset.key: result.dataset
-        for result in results
-        if result.dataset and result.dataset.key not in dataset_ids
-    }
-    dataset_ids |= _add_datasets(connection, datasets.values())
+    """Gives the rows of their tasks. `stored_ids` are of the sets of fits that are there."""
     fit_sets = {
-        result.fit_set.key: (result.fit_set, dataset_ids[result.task.dataset_key])
+        result.fit_key: (result.fit_set, dataset_ids[result.dataset.key])
         for result in results
-        if result.fit_set and result.fit_set.key not in fit_set_ids
+        if result.fit_key not in stored_ids
     }
     ids, new = _add_fit_sets(connection, fit_sets.values(), run_id)
-    fit_set_ids |= ids
+    fit_set_ids = stored_ids | ids
 
     linked = [(result, {"fit_set_id": fit_set_ids[result.fit_key]}) for result in results]
     # The first result of each new set of fits meets no rows, and so takes the cheaper way in.
@@ -98,12 +131,12 @@ def _add_results(
     return [
         vars(each.task)
         | link
-        | {"dataset_id": dataset_ids[each.task.dataset_key], "failure": _storable(each.reason)}
+        | {"dataset_id": dataset_ids[each.dataset.key], "failure": _storable(each.reason)}
         for each, link in linked
     ]
 
 
-def _add_datasets(connection: sa.Connection, datasets: Collection[DatasetRecord]) -> Ids:
+def _add_datasets(connection: sa.Connection, datasets: Collection[DatasetRecord]) -> None:
     files = [
         {"key": each.input.checksum, "compressed": each.input.compressed}
         for each in datasets
@@ -123,7 +156,7 @@ def _add_datasets(connection: sa.Connection, datasets: Collection[DatasetRecord]
         }
         for each, source_id, tree_id in zip(datasets, sources, trees, strict=True)
     ]
-    return add(connection, tables.datasets, rows)[0]
+    add(connection, tables.datasets, rows)
 
 
 def _add_fit_sets(
@@ -226,7 +259,7 @@ def _bits(parameters: tuple[str, ...]) -> int:
 def _string_rows(result: TaskResult) -> list[Row]:
     return [
         {"position": position, "tree": fit.tree, "fitted_model": fit.fitted_model}
-        for position, fit in enumerate(result.fit_set.fits if result.fit_set else ())
+        for position, fit in enumerate(result.fit_set.fits)
         if fit.tree or fit.fitted_model
     ]
 

@@ -10,7 +10,7 @@ import pytest
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.fitting.fit import Fit
 from phylosweep_core.models.strings import parse_model
-from phylosweep_store.reads import done_tasks, stored_fit_keys, stored_fits, stored_input
+from phylosweep_store.reads import done_tasks, stored_fit_keys, stored_fits
 from phylosweep_store.records import FitRecord, InputRecord, TaskFailure
 from phylosweep_store.runs import finish_run, start_run
 from phylosweep_store.schema.tables import metadata
@@ -95,7 +95,7 @@ def test_a_batch_lands_whole_or_not_at_all(store):
     good, bad = (result(register(store), PLAN, replicate) for replicate in (1, 2))
     before = contents(store)
     with pytest.raises(KeyError):
-        write_tasks(store, [good, replace(bad, fit_set=None)])
+        write_tasks(store, [good, replace(bad, fit_key="not its fits' key")])
     assert contents(store) == before
 
 
@@ -114,7 +114,7 @@ def test_a_new_criterion_is_scored_from_stored_fits(store):
     first = analysis(n_tasks=1, criteria={"aic": "aic-key"})
     second = replace(first, criteria={"aic": "aic-key", "mine": "new-key"})
     write_tasks(store, [result(register(store, first), first)])
-    rescored = replace(result(register(store, second), second), dataset=None, fit_set=None)
+    rescored = result(register(store, second), second)
     counts = "SELECT criterion, n, n_failed FROM criterion_accuracy ORDER BY 1"
     assert progress(store) == [(0, 0, 1)]
 
@@ -142,7 +142,8 @@ def test_an_input_file_is_stored_once(store):
     batch = [result(register(store), PLAN, replicate) for replicate in (1, 2)]
     write_tasks(store, [replace(each, dataset=replace(each.dataset, input=file)) for each in batch])
     assert values(store, "SELECT count(*), max(length(compressed)) < 99 FROM inputs") == [(1, 1)]
-    assert stored_input(store, file.checksum) == b">a\nACGT\n" * 100
+    [found] = stored_fits(store, [batch[0].fit_key]).values()
+    assert found.dataset.input.content == b">a\nACGT\n" * 100
 
 
 def test_results_of_a_redefined_study_are_refused(store):

@@ -60,6 +60,8 @@ def _copy_keyed(
 ) -> None:
     with target.writing(shared=True) as connection:
         there, new = add(connection, table, _relinked(connection, source, ids, table, rows))
+        if table is schema.fit_sets:
+            _require_same_data(connection, source, list(new))
         ids = {**ids, table: {row["id"]: there[row["key"]] for row in rows}}
         for owned, owner in _owned_by(table).items():
             for is_new in (True, False) if owned in _GROWING else (True,):
@@ -68,6 +70,18 @@ def _copy_keyed(
                 for chunk in source.chunks(sa.select(owned).where(owner.in_(owners)), 10 * CHUNK):
                     write = append if is_new else insert
                     write(connection, owned, _relinked(connection, source, ids, owned, chunk))
+
+
+def _require_same_data(connection: sa.Connection, source: Source, fit_keys: list[str]) -> None:
+    """One key can stand for two alignments, if NumPy's draws changed or a simulator has its own."""
+    query = sa.select(schema.datasets.c.checksum).join_from(schema.fit_sets, schema.datasets)
+    query = query.where(schema.fit_sets.c.key.in_(fit_keys)).order_by(schema.fit_sets.c.key)
+    if list(connection.scalars(query)) != [row["checksum"] for row in source.rows(query)]:
+        raise PhylosweepError(
+            f'The same settings and seed gave other data in "{source.place}" than in the target, '
+            'so their results cannot be merged. Compare the versions in the tables "runs", and '
+            "keep the stores apart."
+        )
 
 
 @retried

@@ -6,8 +6,7 @@ import pandas as pd
 
 from phylosweep_store.database import Store
 from phylosweep_store.queries.frames import frame, lookup
-
-_LARGEST_ID = 2**31 - 1
+from phylosweep_store.schema.tables import LARGEST_ID
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ def places(store: Store, dataset_id: int) -> list[Place]:
         WHERE t.dataset_id = :id AND t.fit_set_id IS NOT NULL
         ORDER BY s.archived, t.study, t.condition_id, t.dataset, t.replicate
     """
-    if not 0 < dataset_id <= _LARGEST_ID:
+    if not 0 < dataset_id <= LARGEST_ID:
         return []
     return _places(lookup(store, query, {"id": dataset_id}))
 

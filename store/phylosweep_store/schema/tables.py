@@ -21,6 +21,8 @@ metadata = sa.MetaData(
 PARAMETER_BITS = {name: 1 << position for position, name in enumerate(PARAMETERS)}
 """The bits of `fits.estimated`. They are stored, so a new parameter must come last."""
 
+LARGEST_ID = 2**31 - 1
+
 
 def _id() -> Column[int]:
     return Column("id", Integer, primary_key=True)
