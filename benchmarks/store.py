@@ -127,7 +127,7 @@ def resume(store, study, sample, kind, server):
         for n in range(1, 299)
     ]
     write_tasks(store, [replace(sample, task=tasks[0])])
-    write_tasks(store, (replace(sample, task=task, selections=(), fit_set=None) for task in tasks))
+    write_tasks(store, (replace(sample, task=task, selections=()) for task in tasks))
 
     def read():
         return done_tasks(store, dict.fromkeys(ids, sample.task.criteria_hash)).values()

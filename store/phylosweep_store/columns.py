@@ -89,7 +89,7 @@ _COLUMNS = {
     "model_preferences": f"{_DATASET} criterion scope {_PREFERENCE}",
     "model_selections": f"{_DATASET} criterion {_SELECTION}",
     "hlrt_steps": f"""{_DATASET} criterion step hypothesis null_model alternative_model
-        statistic df p_value rejected""",
+        lr_statistic df p_value rejected""",
     "parameter_errors": f"""{_DATASET} model criterion component converged parameter truth
         estimate error""",
     "heuristic_comparison": f"""{_DATASET} heuristic exhaustive_analysis criterion status
@@ -246,7 +246,8 @@ DESCRIPTIONS = {
     "hypothesis": "What the test asks.",
     "null_model": "The simpler model.",
     "alternative_model": "The richer model.",
-    "statistic": "Twice the difference in log-likelihood; for adequacy, the statistic's name.",
+    "lr_statistic": "Twice the difference in log-likelihood.",
+    "statistic": "The name of a statistic of adequacy.",
     "observed": "The statistic on the data. The one named overall is the others' least P value.",
     "expected": "Its mean, after centring, on alignments simulated from the fitted model.",
     "sd": "Its standard deviation on those alignments.",

@@ -67,7 +67,12 @@ def hlrt_steps(
     """The rows of the view `hlrt_steps`."""
     shared: Row = vars(dataset) | {"dataset": name}
     return [
-        _with_columns("hlrt_steps", shared | vars(step) | {"criterion": label, "step": number})
+        _with_columns(
+            "hlrt_steps",
+            shared
+            | vars(step)
+            | {"criterion": label, "step": number, "lr_statistic": step.statistic},
+        )
         for label, selection in selections.items()
         for number, step in enumerate(selection.steps, start=1)
     ]

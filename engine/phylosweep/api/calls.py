@@ -156,7 +156,6 @@ def _sorted_out(
             continue
         if outcome.reason:
             failures[outcome.task.dataset] = outcome.reason
-        assert outcome.dataset and outcome.fit_set
         by_key = {selection.criterion_key: selection for selection in outcome.selections}
         selections = {label: by_key[key] for label, key in analysis.criterion_keys.items()}
         datasets.append(

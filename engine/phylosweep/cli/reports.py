@@ -11,7 +11,7 @@ from phylosweep_store.rows import Row
 from phylosweep_store.spellings import criterion_name
 
 _N_RANKED, _N_COMMONEST = 10, 4
-_STEP_COLUMNS = ("hypothesis", "null_model", "alternative_model", "statistic", "df", "p_value")
+_STEP_COLUMNS = ("hypothesis", "null_model", "alternative_model", "lr_statistic", "df", "p_value")
 
 
 def print_selection(results: Results, rows: str, top: int | None) -> None:
@@ -22,7 +22,7 @@ def print_selection(results: Results, rows: str, top: int | None) -> None:
         if rows == "hlrt":
             steps = each.rows("hlrt_steps", results.ranked_by)
             table = [[*(s[c] for c in _STEP_COLUMNS), "rejected" * s["rejected"]] for s in steps]
-            print_table([*_STEP_COLUMNS, "null"], table, {"statistic": 3})
+            print_table([*_STEP_COLUMNS, "null"], table, {"lr_statistic": 3})
         else:
             _print_ranking(each, results.ranked_by, _N_RANKED if top is None else top)
         show()

@@ -159,7 +159,7 @@ def _shortened(analysis: Analysis) -> list[tuple[Analysis, float]]:
 def _bytes(study: Study, results: Sequence[TaskResult]) -> float:
     """How much a scratch store grows for each task."""
     n_copies = math.ceil(_COPIES / len(results))
-    if any(each.dataset and each.dataset.input for each in results):
+    if any(each.dataset.input for each in results):
         n_copies = math.ceil(n_copies / 8)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "pilot.db"
@@ -176,7 +176,6 @@ def _bytes(study: Study, results: Sequence[TaskResult]) -> float:
 def _copy(result: TaskResult, analysis_id: int, number: int) -> TaskResult:
     """Under keys of its own, so that the store shares only what real tasks would."""
     dataset, fit_set, key = result.dataset, result.fit_set, f"{number:032}"
-    assert dataset and fit_set
     file = dataset.input and replace(dataset.input, checksum=key)
     return replace(
         result,

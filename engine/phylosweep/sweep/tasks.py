@@ -118,8 +118,9 @@ def run_job(job: Job, bench: Workbench) -> Outcome:
 
 
 def has_converged(outcome: Outcome) -> bool:
-    if isinstance(outcome, TaskFailure) or not (fit_set := outcome.fit_set):
+    if isinstance(outcome, TaskFailure):
         return True
+    fit_set = outcome.fit_set
     has_support_converged = not fit_set.support or fit_set.support.converged
     return has_support_converged and all(
         each.converged for each in (*fit_set.fits, *fit_set.adequacy, *fit_set.disagreements)

@@ -86,7 +86,7 @@ WHERE status IN ('selected', 'undefined')
 
 HLRT_STEPS = f"""
 SELECT {DATASET}, k.label AS criterion, x.step, x.hypothesis, x.null_model, x.alternative_model,
-       x.statistic, x.df, x.p_value, x.rejected
+       x.statistic AS lr_statistic, x.df, x.p_value, x.rejected
 FROM study_tasks t
 JOIN criteria k ON k.analysis_id = t.analysis_id
 JOIN selection_steps x ON x.fit_set_id = t.fit_set_id AND x.criterion_key = k.criterion_key
