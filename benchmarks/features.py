@@ -25,15 +25,14 @@ class Feature:
             for name, value in self._keywords.items()
             for word in ("--for" if name == "program" else "--" + name.replace("_", "-"), value)
         ]
-        if self.command == "support":
-            words += ["--checkpoint", "none"] * (self.options["method"] == "mcmc")
-        return measure(*PHYLOSWEEP, self.command, data, *words, statuses=(0, 1))
+        return measure(*PHYLOSWEEP, self.command, data, *words, statuses=(0, 1), folder=data.parent)
 
     def in_python(self, data):
-        return timed_call(self.command, str(data), **self._keywords)
+        return timed_call(self.command, [str(data)], self._keywords, data.parent)
 
-    def in_a_sweep(self, data, folder):
+    def in_a_sweep(self, data):
         """A study of that one analysis, into a new store."""
+        folder = data.parent
         lines = ['name = "timed"', f"data.files = {json.dumps(str(data))}"]
         for name, settings in (self.earlier | {self.command: self.options}).items():
             lines += [

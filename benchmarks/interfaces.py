@@ -20,7 +20,7 @@ def main():
         with tempfile.TemporaryDirectory() as scratch:
             data = written(alignment, Path(scratch) / "data.fasta")
             for title, feature in FEATURES.items():
-                swept = "-" if feature.earlier is None else feature.in_a_sweep(data, Path(scratch))
+                swept = "-" if feature.earlier is None else feature.in_a_sweep(data)
                 runs = feature.as_command(data), feature.in_python(data), swept
                 row(name, size(alignment), title, *runs)
 

@@ -31,14 +31,14 @@ class Measured:
         return f"{self.cpu_seconds / base.cpu_seconds:.1f}x ({self.megabytes:.0f})"
 
 
-def measure(*command, repeats=1, statuses=(0,)):
+def measure(*command, repeats=1, statuses=(0,), folder=None):
     """The fastest of several runs. The time includes that of any processes that it waits for."""
     runs = []
     for _ in range(repeats):
         before = _children_seconds()
         # GNU time is small; a process forked from this one would inherit our peak memory.
         words = ["time", "-f", "%M", *map(str, command)]
-        run = subprocess.run(words, capture_output=True, text=True)
+        run = subprocess.run(words, capture_output=True, text=True, cwd=folder)
         if run.returncode not in statuses:
             sys.exit(f"This failed: {' '.join(words)}\n{run.stderr}")
         megabytes = int(run.stderr.split()[-1]) / 1024
@@ -46,9 +46,10 @@ def measure(*command, repeats=1, statuses=(0,)):
     return min(runs, key=lambda run: run.cpu_seconds)
 
 
-def timed_call(function, *arguments, **keywords):
+def timed_call(function, arguments, keywords, folder):
     """A function of the Python API in a process of its own, with its imports left out."""
-    run = measure(sys.executable, "-c", _CALLED, json.dumps([function, arguments, keywords]))
+    call = json.dumps([function, arguments, keywords])
+    run = measure(sys.executable, "-c", _CALLED, call, folder=folder)
     return replace(run, cpu_seconds=float(run.output))
 
 
