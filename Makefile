@@ -3,7 +3,7 @@ BIN := .venv/bin
 # pip compiles what it installs, but not an editable package.
 COMPILE := $(BIN)/python -m compileall -q engine store dashboard
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint docs
 
 install: .venv/.installed
 
@@ -18,6 +18,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.installed
+	$(BIN)/python docs/generate.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("phylosweep needs Python 3.11 or later. Try: make PYTHON=python3.11")'

@@ -9,14 +9,9 @@ import pytest
 
 import phylosweep
 from phylosweep import PhylosweepError, memory
-from phylosweep.analyses import fittable, support_data
+from phylosweep.analyses import fittable
 from phylosweep.formats import files, rows, trees
 from phylosweep.formats.alignments import parse_alignment
-from phylosweep.sources.simulation_settings import MAX_CELLS
-from phylosweep.study.factors import MAX_CONDITIONS
-from phylosweep.study.loading import MAX_TASKS
-from phylosweep.study.targets import MAX_REPLICATES
-from phylosweep_core.mcmc import sampling
 from tests.formats.writers import FORMATS, fasta
 
 
@@ -24,14 +19,6 @@ def random_file(n_taxa, n_sites):
     codes = np.random.default_rng(1).choice(list(b"ACGT"), (n_taxa, n_sites)).astype(np.uint8)
     Path("f").write_text(fasta({f"t{i}": r.tobytes().decode() for i, r in enumerate(codes)}, 99))
     return "f"
-
-
-def test_the_manual_states_each_limit():
-    table = (Path(__file__).parents[1] / "docs" / "files.md").read_text().partition("## Limits")[2]
-    limits = [rows.MAX_TAXA, rows.MAX_SITES, trees.MAX_DEPTH, MAX_TASKS, MAX_CONDITIONS, MAX_CELLS]
-    limits += [MAX_REPLICATES, fittable.MAX_TAXA, support_data.MAX_TAXA, sampling.MAX_TAXA]
-    assert [each for each in limits if f" {each:,} |" not in table] == []
-    assert f" {files.MAX_BYTES / 2**30:g} GiB |" in table
 
 
 @pytest.mark.parametrize(

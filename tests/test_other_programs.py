@@ -30,7 +30,6 @@ from phylosweep_core.models.sets import candidate_models
 from phylosweep_core.models.strings import parse_model
 from tests.core.sample_data import GTR, simulated, with_ambiguity
 from tests.servers.lacking import lacking
-from tests.test_docs import blocks
 
 RUNNABLE = {"iqtree": "iqtree2", "phyml": "phyml", "mrbayes": "mb"}
 EVERY_MODEL = bool(os.environ.get("PHYLOSWEEP_EVERY_MODEL"))
@@ -317,23 +316,3 @@ def test_refusals(command, genes):
     label = re.search(r'"(models=HKY.*?)"', err)[1]
     result = phylosweep.models(program="iqtree", criterion="AIC", condition=label, db="s.db")
     assert list(result.models["selected_model"]) == ["HKY", "HKY"]
-
-
-def test_the_examples_run(command):
-    printed, names = "", {}
-    for language, code in blocks("other-programs.md", "sh|python"):
-        for line in code.splitlines() if language == "sh" else ():
-            if not line.startswith("phylosweep"):
-                subprocess.run(line, shell=True, check=True)
-                continue
-            line, _, file = line.removeprefix("phylosweep").partition(" > ")
-            status, out, _ = command(line)
-            assert status == 0
-            printed += out
-            if file:
-                Path(file).write_text(out)
-        if language == "python":
-            exec(code, names)
-    [(_, shown)] = blocks("other-programs.md", "text")
-    assert shown in printed
-    assert list(names["written"].models["written_as"]) == ["HKY+FO+G4m", "TN93ef+FE"]

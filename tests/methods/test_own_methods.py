@@ -19,7 +19,6 @@ from phylosweep_store.database import open_reader
 from phylosweep_store.queries.frames import Remembering
 from phylosweep_store.queries.one_dataset import places
 from tests.methods.conftest import DATA, rows, run
-from tests.test_docs import blocks
 
 TWIN = """
 from math import log
@@ -262,35 +261,3 @@ def test_two_analyses_with_one_method_differ_in_colour(folder):
     run(table.format("few", 5) + table.format("jackknife", 10), replicates=1)
     colours = phylosweep.charts("own")["reliability"].data.groupby("panel")["colour"].first()
     assert colours.nunique() == len(colours) == 2
-
-
-def tutorial(number, name):
-    found = blocks("own-methods.md", "python|toml|sh")[(0, 3)[number] : (3, 7)[number]]
-    code, study, lines, *rest = (text for _, text in found)
-    Path(f"{name}.py").write_text(code)
-    Path(f"{name}.toml").write_text(study)
-    return lines.splitlines(), rest
-
-
-def test_the_tutorial_of_a_criterion(fitted, command):
-    [running, asking], _ = tutorial(0, "quinn")
-    assert command(running.removeprefix("phylosweep ") + " --replicates 2 --workers 1").status == 0
-    found = csv.DictReader(
-        io.StringIO(command(asking.removeprefix("phylosweep ") + " --format csv").out)
-    )
-    assert sorted((x["criterion"], x["n"]) for x in found) == [("HQ", "2")] * 2 + [("bic", "2")] * 2
-    assert fitted == [24, 24]
-    gaps = rows("""SELECT s.score + 2 * f.log_likelihood, f.n_parameters FROM model_scores s
-        JOIN model_fits f USING (condition, dataset_id, model)
-        WHERE s.criterion = 'HQ' AND condition = 'c=2.0'""")
-    assert [gap / k for gap, k in gaps] == pytest.approx([2 * np.log(np.log(300))] * 48)
-    assert re.search('"BIC".*"HQ"', phylosweep.charts("quinn")["accuracy"].to_json(), re.S)
-
-
-def test_the_tutorial_of_a_support_method(iqtree, command):
-    [running], [plotting] = tutorial(1, "ufboot")
-    assert command(running.removeprefix("phylosweep ") + " --replicates 1 --workers 1").status == 0
-    runs = rows("SELECT method, n_samples, n_scored > 0 FROM support_runs ORDER BY 1")
-    assert runs == [["ml-bootstrap", 100, True], ["ufboot", 1000, True]]
-    exec(plotting, {})
-    assert re.search("ML bootstrap.*ufboot", Path("calibration.html").read_text(), re.S)

@@ -1,13 +1,8 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from phylosweep_core.errors import PhylosweepError
-from phylosweep_store.columns import VIEW_ROWS
 from phylosweep_store.console import run_query
 
-DOCS = (Path(__file__).parents[2] / "docs" / "sql.md").read_text()
 COLUMN_LISTS = (
     "name FROM pragma_table_info('model_fits')",
     "attname FROM pg_attribute WHERE attrelid = 'model_fits'::regclass ORDER BY attnum",
@@ -83,16 +78,3 @@ def test_useful_things_work(sweep, backend, query, first):
 def test_mistakes_are_explained(store, query, message):
     with pytest.raises(PhylosweepError, match=message):
         run_query(store.location, query)
-
-
-@pytest.mark.parametrize("query", re.findall(r"```sql\n(.*?)```", DOCS, re.DOTALL))
-def test_the_documented_queries_find_rows(sweep, comparison, calibrated, query):
-    store = comparison.store if "liu2023" in query else sweep.store
-    if "'calibration'" in query:
-        store, query = calibrated.store, query.replace("'calibration'", "'supported'")
-    query = query.replace("'luo2010'", "'simulated'").replace("'liu2023'", "'compared'")
-    assert run_query(store.location, query).rows
-
-
-def test_the_docs_list_every_view():
-    assert all(f"| `{view}` | {row} |" in DOCS for view, row in VIEW_ROWS.items())

@@ -10,7 +10,6 @@ from phylosweep_store.database import open_reader
 from tests.dashboard.pages import Walk
 from tests.store.conftest import backend, empty_file, new_store
 from tests.sweep.samples import write_alignment
-from tests.test_docs import blocks
 
 __all__ = ["backend", "empty_file", "new_store"]
 
@@ -72,16 +71,3 @@ def test_the_preset_runs_with_gaps_and_reaches_the_report(folder):
         said = describe(store, "adequacy", {})
     assert "adequacy of the generating model was tested" in said.paragraph
     assert any(each.startswith("Goldman N (1993)") for each in said.references)
-
-
-def test_the_manuals_examples_run(command):
-    [(_, shell), (_, python), (_, study)] = blocks("adequacy.md", "sh|python|toml")
-    for line in shell.replace("\\\n", "").splitlines():
-        arguments, _, target = line.removeprefix("phylosweep ").partition(" > ")
-        finished = command(arguments)
-        assert not finished.status
-        Path(target or "printed").write_text(finished.out)
-    exec(python, names := {})
-    assert names["results"].verdicts["locus.fasta"].startswith("JC is rejected")
-    Path("study.toml").write_text(study)
-    assert phylosweep.run("study.toml", replicates=1, workers=1).n_computed == 2
