@@ -8,8 +8,7 @@ import numpy as np
 from phylosweep_core.arrays import Floats
 from phylosweep_core.mcmc.chain import Chain, Lesson, Pace
 from phylosweep_core.mcmc.hamiltonian import shared_covariance
-from phylosweep_core.mcmc.long_trees import from_prior, may_have_long_trees, mode_around
-from phylosweep_core.mcmc.peaks import peaks
+from phylosweep_core.mcmc.peaks import RIVAL, Starts, peaks
 from phylosweep_core.mcmc.record import Record
 from phylosweep_core.mcmc.samples import Catalogue, Samples, combined, tabulated
 from phylosweep_core.mcmc.sweeps import Moves
@@ -17,9 +16,6 @@ from phylosweep_core.mcmc.target import State, Target
 
 _GRADIENTS_PER_CLIMB = 120
 """About what a climb to a peak costs."""
-
-_RIVAL = 12.0
-"""Peaks within this many log units of the highest are scouted."""
 
 _MAX_SCOUTS = 12
 _SCOUTING = [Moves(nni=1.0, least_doubt=1.0)] * 2
@@ -37,7 +33,6 @@ _MAX_SAMPLES, _MAX_BRANCHES = 4000, 300_000
 class Scouting(NamedTuple):
     samples: Samples
     """(scouts, samples), from the highest peak to the lowest."""
-    covariance: Floats
     step: float
     seconds: float
 
@@ -46,32 +41,25 @@ def climbs_in(seconds: float, target: Target) -> int:
     return int(seconds / (_GRADIENTS_PER_CLIMB * target.gradient_seconds))
 
 
-def scout(
-    target: Target, catalogue: Catalogue, n_climbs: int, n_least: int, rng: np.random.Generator
-) -> Scouting:
-    """A short chain from each high peak, and from at least `n_least`."""
+def high_peaks(target: Target, n_climbs: int, n_least: int, rng: np.random.Generator) -> Starts:
+    """Those worth scouting, with lower ones or repeats to make up `n_least`."""
     found = peaks(target, n_climbs, rng)
-    n_rivals = sum(each.log_likelihood > found[0].log_likelihood - _RIVAL for each in found)
+    n_rivals = sum(each.log_likelihood > found[0].log_likelihood - RIVAL for each in found)
     found = (found * n_least)[: max(n_least, min(n_rivals, _MAX_SCOUTS, n_climbs))]
-    covariance = shared_covariance(target, found[0])
     seconds = n_climbs * _GRADIENTS_PER_CLIMB * target.gradient_seconds
-    taught = found
-    if may_have_long_trees(target, found[0], rng):
-        own = mode_around(target, found[:1], covariance, rng)
-        long = mode_around(target, from_prior(target, found[0], rng), covariance, rng)
-        seconds += own.seconds + long.seconds
-        ends = long.states[: -len(found) - 1 : -1]
-        if long.log_mass > own.log_mass + _RIVAL:
-            found, taught, covariance = ends, long.states, long.covariance
-        elif long.log_mass > own.log_mass - _RIVAL:
-            # With runs in both modes, the diagnostics will say that they disagree.
-            found = [state for pair in zip(found, ends, strict=True) for state in pair]
-            taught = [*taught, *long.states]
-    lesson = Lesson.of_peaks(tabulated(target, catalogue, taught), len(catalogue), covariance)
+    return Starts(found, found, shared_covariance(target, found[0]), seconds)
+
+
+def scout(
+    target: Target, catalogue: Catalogue, starts: Starts, rng: np.random.Generator
+) -> Scouting:
+    """A short chain from each start."""
+    taught = tabulated(target, catalogue, starts.taught)
+    lesson = Lesson.of_peaks(taught, len(catalogue), starts.covariance)
     chain, pace = Chain(target, [*catalogue], lesson, Record()), Pace()
-    chains = [chain.run(each, _SCOUT_CYCLES, _SCOUTING, pace, rng, 0.4) for each in found]
+    chains = [chain.run(each, _SCOUT_CYCLES, _SCOUTING, pace, rng, 0.4) for each in starts.states]
     scouted = combined([tabulated(target, catalogue, each[2:]) for each in chains], np.stack)
-    return Scouting(scouted, covariance, pace.step, seconds + pace.seconds)
+    return Scouting(scouted, pace.step, starts.seconds + pace.seconds)
 
 
 def excursions(

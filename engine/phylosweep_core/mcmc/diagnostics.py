@@ -87,6 +87,13 @@ class SplitEstimates(NamedTuple):
     asdsf: float
 
 
+class Check(NamedTuple):
+    """The diagnostics of some samples, with the estimates that they judge."""
+
+    diagnostics: Diagnostics
+    splits: SplitEstimates
+
+
 def diagnose(
     samples: Samples,
     splits: SplitEstimates,

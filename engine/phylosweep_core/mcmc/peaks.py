@@ -1,17 +1,32 @@
 """Where chains start: local optima of the likelihood, each climbed to from its own random tree."""
 
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
+from phylosweep_core.arrays import Floats
 from phylosweep_core.fitting.composite_starts import from_own_fits
 from phylosweep_core.fitting.estimator import Estimate, Estimator
 from phylosweep_core.mcmc.target import State, Target
 from phylosweep_core.models.composite import Composite
-from phylosweep_core.parsimony.addition import addition_trees
+from phylosweep_core.parsimony.starts import addition_trees
 from phylosweep_core.search.climbing import QUICK, WIDE, Climber
 from phylosweep_core.search.restarts import rough_fit
 from phylosweep_core.trees.splits import splits
+
+RIVAL = 12.0
+"""Peaks and modes within this many log units of the highest are scouted."""
+
+
+class Starts(NamedTuple):
+    states: list[State]
+    taught: list[State]
+    """What the first proposals are made from."""
+    covariance: Floats
+    seconds: float
+    """The price of finding them."""
+    has_long_trees: bool = False
 
 
 def peaks(target: Target, n_climbs: int, rng: np.random.Generator) -> list[State]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phylosweep_core.arrays import Floats, Indices
-from phylosweep_core.mcmc.diagnostics import Diagnostics, split_estimates
+from phylosweep_core.mcmc.diagnostics import Check, Diagnostics
 from phylosweep_core.mcmc.samples import LEADING_COLUMNS, Samples
 from phylosweep_core.mcmc.target import Target
 from phylosweep_core.support.frequencies import SplitSupport
@@ -37,9 +37,9 @@ def columns(target: Target) -> tuple[str, ...]:
 
 
 def summarised(
-    target: Target, masks: list[int], samples: Samples, steps: Indices, diagnostics: Diagnostics
+    target: Target, masks: list[int], samples: Samples, steps: Indices, check: Check
 ) -> Posterior:
-    frequencies, errors, _ = split_estimates(samples, len(masks))
+    diagnostics, (frequencies, errors, _) = check
     lengths = target.branches.lengths(samples.positions.astype(float))[0]
     means = np.bincount(samples.splits.ravel(), lengths.ravel(), len(masks)) / samples.size
     seen = {masks[number]: number for number in np.flatnonzero(frequencies).tolist()}

@@ -27,6 +27,8 @@ class Progress:
     pace: Pace
     """Since the last lesson."""
     burn_in_seconds: float
+    has_long_trees: bool
+    """Whether runs began among them, where the likelihood's peaks would teach the wrong lengths."""
     burn_in_steps: int = 0
     record: Record = field(default_factory=Record)
     n_rounds: int = 1

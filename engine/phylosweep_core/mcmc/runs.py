@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from phylosweep_core.mcmc.burn_in import climbs_in, excursions, next_lesson, scout
+from phylosweep_core.mcmc.burn_in import climbs_in, excursions, high_peaks, next_lesson, scout
 from phylosweep_core.mcmc.chain import Chain, Lesson, Pace
-from phylosweep_core.mcmc.diagnostics import Diagnostics, Stopping, diagnose, split_estimates
+from phylosweep_core.mcmc.diagnostics import Check, Stopping, diagnose, split_estimates
+from phylosweep_core.mcmc.long_trees import in_heavier_mode
 from phylosweep_core.mcmc.posterior import columns
 from phylosweep_core.mcmc.progress import Progress
 from phylosweep_core.mcmc.samples import Catalogue, Samples, combined, tabulated
@@ -36,15 +37,17 @@ class Runs:
         """Each from a peak of its own, if there are enough."""
         catalogue = Catalogue()
         n_climbs = min(max(climbs_in(0.12 * stopping.seconds, target), N_RUNS), _CLIMBS)
-        scouting = scout(target, catalogue, n_climbs, N_RUNS, rng)
+        starts = in_heavier_mode(target, high_peaks(target, n_climbs, N_RUNS, rng), rng)
+        scouting = scout(target, catalogue, starts, rng)
         progress = Progress(
             catalogue,
-            Lesson.of_peaks(scouting.samples.flat(), len(catalogue), scouting.covariance),
+            Lesson.of_peaks(scouting.samples.flat(), len(catalogue), starts.covariance),
             scouted=scouting.samples.flat(),
             current=scouting.samples.at(np.s_[:N_RUNS, -1]),
             kept=scouting.samples.at(np.s_[:N_RUNS, :0]),
             pace=Pace(scouting.step),
             burn_in_seconds=scouting.seconds,
+            has_long_trees=starts.has_long_trees,
         )
         runs = cls(target, stopping, progress)
         runs._settle(rng)
@@ -64,20 +67,24 @@ class Runs:
         if progress.kept.size > max(2 / stopping.split_error**2, 16 * stopping.ess, 4000):
             progress.kept, progress.stride = progress.kept.at(np.s_[:, 1::2]), 2 * progress.stride
 
-    def diagnosed(self) -> Diagnostics:
+    def checked(self) -> Check:
         progress = self.progress
         n_steps = progress.burn_in_steps + progress.pace.n_sweeps // N_RUNS
         splits = split_estimates(progress.kept, len(progress.catalogue))
-        return diagnose(progress.kept, splits, columns(self._target), n_steps, self._stopping)
+        found = diagnose(progress.kept, splits, columns(self._target), n_steps, self._stopping)
+        return Check(found, splits)
 
-    def relearn(self, found: Diagnostics, rng: np.random.Generator) -> None:
-        progress, pace = self.progress, self.progress.pace
+    def relearn(self, check: Check, rng: np.random.Generator) -> None:
+        progress, pace, found = self.progress, self.progress.pace, check.diagnostics
         self._explore(rng)
         # Sweeps get as much time as trajectories, or less if the splits are the nearer to passing.
         share = min(1, found.split_lag / found.parameter_lag)
         equal = pace.flight_seconds / pace.n_flights * pace.n_sweeps / pace.sweep_seconds
         progress.cycle_sweeps = min(max(round(share * equal), 1), _MAX_CYCLE_SWEEPS)
-        errors = split_estimates(progress.kept, len(progress.catalogue)).errors
+        # Exploring has added splits that the runs never had.
+        errors = np.pad(
+            check.splits.errors, (0, len(progress.catalogue) - len(check.splits.errors))
+        )
         progress.lesson = next_lesson(
             progress.lesson, progress.scouted, progress.kept, pace, errors, progress.record
         )
@@ -92,8 +99,9 @@ class Runs:
         visited = excursions(self._chain, starts, n_cycles, pace, rng)
         found = [progress.scouted, tabulated(target, catalogue, visited)]
         progress.burn_in_seconds += pace.seconds
-        if (n_climbs := min(climbs_in(0.1 * progress.pace.seconds, target), 2 * _CLIMBS)) >= N_RUNS:
-            scouting = scout(target, catalogue, n_climbs, 1, rng)
+        n_climbs = min(climbs_in(0.1 * progress.pace.seconds, target), 2 * _CLIMBS)
+        if n_climbs >= N_RUNS and not progress.has_long_trees:
+            scouting = scout(target, catalogue, high_peaks(target, n_climbs, 1, rng), rng)
             found.append(scouting.samples.flat())
             progress.burn_in_seconds += scouting.seconds
         progress.scouted = combined(found, np.concatenate)

@@ -8,7 +8,7 @@ import numpy as np
 
 from phylosweep_core.alignments.patterns import SitePatterns
 from phylosweep_core.errors import PhylosweepError
-from phylosweep_core.mcmc.diagnostics import Diagnostics, Stopping
+from phylosweep_core.mcmc.diagnostics import Check, Diagnostics, Stopping
 from phylosweep_core.mcmc.posterior import Posterior, summarised
 from phylosweep_core.mcmc.priors import BranchPrior
 from phylosweep_core.mcmc.progress import Arrays, Progress, as_arrays, from_arrays
@@ -44,6 +44,8 @@ class Sampling:
         self._target, self._stopping = Target(patterns, model, prior), stopping
         self._entropy = rng.integers(2**63, size=2).tolist()
         self._runs: Runs | None = None
+        self._check: Check | None = None
+        """Of the samples as they are now, if they have been checked."""
         self.diagnostics: Diagnostics | None = None
         """Of the samples since the last lesson, when they were last checked."""
 
@@ -65,14 +67,16 @@ class Sampling:
         rng = self._stream(progress.n_rounds)
         progress.n_rounds += 1
         runs.sample(rng)
+        self._check = None
         is_due = progress.pace.seconds >= 1.1 * progress.checked_seconds or self.spent == 1
         if not is_due or progress.kept.size < N_RUNS * _LEAST_SAMPLES:
             return
         progress.checked_seconds = progress.pace.seconds
-        self.diagnostics = found = runs.diagnosed()
+        self._check = runs.checked()
+        self.diagnostics = found = self._check.diagnostics
         if self.spent < _LAST_LESSON and _needs_lesson(progress, found):
-            runs.relearn(found, rng)
-            self.diagnostics = None
+            runs.relearn(self._check, rng)
+            self._check = self.diagnostics = None
         else:
             progress.finished = found.converged or self.spent == 1
 
@@ -81,8 +85,8 @@ class Sampling:
         progress = self._runs.progress
         numbers = np.arange(1, progress.kept.size // N_RUNS + 1)
         steps = progress.burn_in_steps + progress.stride * numbers
-        masks, diagnostics = [*progress.catalogue], self._runs.diagnosed()
-        return summarised(self._target, masks, progress.kept, steps, diagnostics)
+        masks, check = [*progress.catalogue], self._check or self._runs.checked()
+        return summarised(self._target, masks, progress.kept, steps, check)
 
     def state(self) -> Arrays:
         """All that `restore` needs, as plain arrays."""
@@ -91,6 +95,7 @@ class Sampling:
     def restore(self, state: Arrays) -> None:
         """Go on from the `state` of a sampling with the same arguments, to the same result."""
         self._runs = Runs(self._target, self._stopping, from_arrays(state)) if state else None
+        self._check = None
 
     def _stream(self, round_number: int) -> np.random.Generator:
         return np.random.default_rng([*self._entropy, round_number])

@@ -1,39 +1,13 @@
 """Trees by random stepwise addition."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from phylosweep_core.alignments.patterns import SitePatterns
 from phylosweep_core.arrays import Indices
 from phylosweep_core.parsimony import fitch
 from phylosweep_core.parsimony.fitch import Sets
-from phylosweep_core.parsimony.forest import FOREST_BYTES, Forest, Slots, n_slots, tree_bytes
-from phylosweep_core.parsimony.informative import informative_patterns, site_counts
-from phylosweep_core.parsimony.states import shared_states
-from phylosweep_core.trees.splits import tree_of_splits
-from phylosweep_core.trees.tree import Tree
-
-_MAX_SITES = 20_000
-"""More informative sites than this are thinned for a tree that is only a start."""
-
-_AT_ONCE = 12
-"""So many starting trees take little longer than one."""
-
-
-def addition_trees(patterns: SitePatterns, rng: np.random.Generator) -> Iterator[Tree]:
-    """Binary starting trees without end, each from its own order of the taxa."""
-    counts, n_taxa = site_counts(patterns) * informative_patterns(patterns), len(patterns.taxa)
-    sites = np.repeat(np.arange(len(counts)), counts)
-    kept, sites = np.unique(sites[:: len(sites) // _MAX_SITES + 1], return_inverse=True)
-    states, _ = shared_states(patterns.codes[:, kept], patterns.alphabet)
-    tips = fitch.packed(states, [sites])
-    n_trees = min(_AT_ONCE, 1 + 4 * FOREST_BYTES // tree_bytes(n_taxa, fitch.row_bytes(tips)))
-    tips = tips.repeat(n_trees, axis=1)
-    while True:
-        forest = Forest(tips, add_taxa(tips, [rng] * n_trees))
-        for splits in forest.splits([1 << tip for tip in range(n_taxa)]):
-            yield tree_of_splits(patterns.taxa, splits)
+from phylosweep_core.parsimony.forest import Slots, n_slots
 
 
 def add_taxa(tips: Sets, streams: Sequence[np.random.Generator]) -> Indices:

@@ -15,6 +15,8 @@ from phylosweep_core.arrays import Indices, Mask
 Sets = NDArray[np.uint64]
 Sites = NDArray[np.uint64]
 """(..., words): one bit for each site."""
+Counts = NDArray[np.int16 | np.int32]
+"""Numbers of sites, in the narrower type where they fit."""
 
 _TILE_BYTES = 300_000
 """A few arrays of this size stay in the processor's second-level cache."""
@@ -85,7 +87,7 @@ def changes(left: Sets, left_rows: Indices, right: Sets, right_rows: Indices) ->
     return totals
 
 
-def change_tables(left: Sets, right: Sets, n_tables: int) -> NDArray[np.int32]:
+def change_tables(left: Sets, right: Sets, n_tables: int) -> Counts:
     """(tables x rows, rows): `changes` between all rows of (states, tables x rows, words) arrays.
 
     A table is filled diagonal by diagonal, since one array against a shifted other needs no gather.
@@ -95,7 +97,7 @@ def change_tables(left: Sets, right: Sets, n_tables: int) -> NDArray[np.int32]:
     left, right = (sets.reshape(n_states, n_tables, 1, n * n_words) for sets in (left, right))
     shifted = sliding_window_view(np.tile(right[:, :, 0], 2), n * n_words, axis=2)[:, :, ::n_words]
     n_diagonals, diagonal_bytes = n // 2 + 1 if symmetric else n, 8 * n * n_words
-    diagonals = np.empty((n_tables, n_diagonals, n), dtype=np.int32)
+    diagonals = np.empty((n_tables, n_diagonals, n), dtype=np.int16 if n_words < 512 else np.int32)
     for tables in batches(n_tables, n_diagonals * diagonal_bytes, _TILE_BYTES):
         for tile in batches(n_diagonals, diagonal_bytes, _TILE_BYTES):
             shared = left[0, tables] & shifted[0, tables, tile]

@@ -55,6 +55,11 @@ class Search:
             self.held[splits] = links
             self.unswapped.append(links)
 
+    def next_offers(self) -> list[Links]:
+        """No more than there is room for, and none once it is full."""
+        trees, self.offers = self.offers[: self.room], self.offers[self.room :] if self.room else []
+        return trees
+
     def next_trees(self) -> list[Links]:
         """Twice as many each time: the longer a plateau has held, the less work is at risk."""
         n = len(self.held) - len(self.unswapped) + 1
@@ -74,15 +79,18 @@ class Swapper:
     def finish(self, searches: Sequence[Search]) -> None:
         """Swap until no TBR move shortens any tree that a search holds."""
         while any(each.leads or each.offers or each.unswapped for each in searches):
-            while any(search.leads for search in searches):
-                self._climb(searches)
-            self._judge(searches)
+            self.descend(searches)
+            while any(search.offers for search in searches):
+                self._judge(searches)
             self._swap(searches)
 
+    def descend(self, searches: Sequence[Search]) -> None:
+        """Follow each search's leads by nearby moves, and offer the tree where they end."""
+        while any(search.leads for search in searches):
+            self._climb(searches)
+
     def _judge(self, searches: Sequence[Search]) -> None:
-        offers = [(row, links) for row, search in enumerate(searches) for links in search.offers]
-        for search in searches:
-            search.offers = []
+        offers = [(row, links) for row, each in enumerate(searches) for links in each.next_offers()]
         for batch, forest in self._forests(
             offers, tree_bytes(self._n_taxa, self._row_bytes), FOREST_BYTES
         ):

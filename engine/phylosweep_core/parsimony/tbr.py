@@ -14,11 +14,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 import numpy as np
-from numpy.typing import NDArray
 
 from phylosweep_core.arrays import Indices, Mask
 from phylosweep_core.parsimony import fitch
-from phylosweep_core.parsimony.fitch import Sets
+from phylosweep_core.parsimony.fitch import Counts, Sets
 from phylosweep_core.parsimony.forest import Forest
 
 STAY = -1
@@ -62,10 +61,6 @@ class _Roots:
     bold: Mask
     slack: Indices
     sets: Sets
-
-    def only(self, rows: Indices) -> "_Roots":
-        cuts, targets, bold, slack = self.cuts, self.targets, self.bold, self.slack
-        return _Roots(cuts[rows], targets[rows], bold[rows], slack[rows], self.sets.take(rows, 1))
 
 
 def _gathered(parts: list[_Roots]) -> _Roots:
@@ -118,6 +113,16 @@ def _without_repeats(forest: Forest, moves: Moves) -> Moves:
     repeats = adjacent[1] | adjacent[0] & (crossed[0] > links[crossed[0]])
     kept = ~(repeats & (flipped | (moves.far == STAY)))
     return Moves(*(getattr(moves, field.name)[kept] for field in fields(Moves)))
+
+
+def _least_rows(table: Counts, firsts: Indices, sizes: Indices) -> Counts:
+    """`np.minimum.reduceat(table, firsts)`, which is six times slower on many short groups."""
+    order = np.argsort(-sizes, kind="stable")
+    firsts, n_longer = firsts[order], len(sizes) - np.bincount(sizes).cumsum()
+    least = table.take(firsts, axis=0)
+    for rank, n in enumerate(n_longer[1:-1].tolist(), 1):
+        np.minimum(least[:n], table.take(firsts[:n] + rank, axis=0), out=least[:n])
+    return least.take(order.argsort(), axis=0)
 
 
 class _Wave:
@@ -192,14 +197,15 @@ class _Scan:
         order = forest.branch_of[small.cuts].argsort(kind="stable")
         firsts = np.flatnonzero(order < len(cuts))
         bounds = self._bounds(small, order, firsts)
-        by_cut = np.minimum.reduceat(bounds, firsts).reshape(forest.n_trees, -1, self._n_branches)
+        n_roots = np.diff(firsts, append=len(order))
+        by_cut = _least_rows(bounds, firsts, n_roots).reshape(forest.n_trees, -1, self._n_branches)
         least = by_cut.transpose(0, 2, 1).reshape(len(forest.branches), -1)
         large = self._promising_roots(forest.links[open_cuts], least, columns.start)
         if not len(large.cuts):
             return
 
         groups = branches.searchsorted(forest.branch_of[large.cuts])
-        n_partners = np.diff(firsts, append=len(order))[groups]
+        n_partners = n_roots[groups]
         room = self._limits[large.cuts] + large.slack
         for batch in fitch.batches(len(groups), int(n_partners.mean()) + 1, _MAX_PAIRS):
             n = n_partners[batch]
@@ -209,7 +215,7 @@ class _Scan:
             pairs = np.flatnonzero(bounds.ravel()[cells] <= room[near])
             yield self._joins(large, near[pairs], small, order[rows[pairs]])
 
-    def _bounds(self, small: _Roots, order: Indices, firsts: Indices) -> NDArray[np.int32]:
+    def _bounds(self, small: _Roots, order: Indices, firsts: Indices) -> Counts:
         """(roots in `order`, branches): the least cost of each join, but for the other's slack.
 
         A root is compared both with the uncut tree's set there and with its part's old root.
@@ -217,8 +223,8 @@ class _Scan:
         forest, cuts = self._forest, small.cuts[order]
         new = ~forest.views.take(small.cuts, axis=1)
         new &= small.sets
-        slack = np.array([small.slack, fitch.count(fitch.occupied(new))], dtype=np.int32)
-        slack[0, : len(firsts)] = np.iinfo(np.int32).max
+        slack = np.array([small.slack, fitch.count(fitch.occupied(new))], dtype=self._between.dtype)
+        slack[0, : len(firsts)] = np.iinfo(slack.dtype).max
         by_branch = self._between.take(forest.branch_of[small.targets[order]], axis=0)
         by_branch -= slack[0, order, None]
         by_root = self._from_smaller.take(forest.branch_of[cuts], axis=0)
@@ -231,7 +237,7 @@ class _Scan:
             yield self._roots(wave)
             wave.advance()
 
-    def _promising_roots(self, cuts: Indices, least: NDArray[np.int32], first: int) -> _Roots:
+    def _promising_roots(self, cuts: Indices, least: Counts, first: int) -> _Roots:
         """`least` is (branches, cuts from column `first` on): the lowest bound of a join there."""
         forest = self._forest
         found: list[_Roots] = []
@@ -240,9 +246,7 @@ class _Scan:
         while not found or len(wave.cuts):
             roots = self._roots(wave)
             room, columns = self._limits[wave.cuts] + roots.slack, self._columns[wave.cuts] - first
-            found.append(
-                roots.only(np.flatnonzero(least[forest.branch_of[wave.targets], columns] <= room))
-            )
+            found.append(roots)
             wave.advance()
             lowest = onwards[forest.links[wave.targets], columns[wave.sources]]
             wave.keep(np.flatnonzero(lowest <= room[wave.sources]))

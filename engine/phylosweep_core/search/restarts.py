@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from phylosweep_core.fitting.estimator import Estimate, Estimator
-from phylosweep_core.parsimony.addition import addition_trees
+from phylosweep_core.parsimony.starts import addition_trees
 from phylosweep_core.search.climbing import FINAL, QUICK, WIDE, Climber
 from phylosweep_core.trees.splits import splits
 from phylosweep_core.trees.tree import Tree
