@@ -18,16 +18,12 @@ from pathlib import Path
 import numpy as np
 from measuring import PHYLOSWEEP, measure
 from mrbayes import mrbayes
+from split_masks import as_split
 
 import phylosweep
 from phylosweep_core.mcmc.diagnostics import mixing
 
 WANTED_ERROR = 0.03
-
-
-def as_split(names, taxa):
-    mask = sum(1 << taxa.index(name) for name in names)
-    return mask ^ (1 << len(taxa)) - 1 if mask & 1 else mask
 
 
 def ours(path, model, seed, *options):

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from measuring import PHYLOSWEEP, iqtree, measure
 from model_selection import GTR, HKY, alignments, write_inputs
+from split_masks import as_split
 
 import phylosweep
 from phylosweep.formats.trees import parse_tree, read_tree
@@ -55,11 +56,7 @@ def run_ours(data, taxa, n_replicates, seed):
     run = measure(
         *PHYLOSWEEP, "support", data, "--method", "ml-bootstrap", *options, "--format", "json"
     )
-    support = Counter()
-    for row in run.rows:
-        tips = sum(1 << taxa.index(name) for name in row["taxa"])
-        support[tips ^ ((1 << len(taxa)) - 1) if tips & 1 else tips] = row["support"]
-    return run, support
+    return run, Counter({as_split(row["taxa"], taxa): row["support"] for row in run.rows})
 
 
 def z_scores(ours, theirs, n):

@@ -24,6 +24,7 @@ from pathlib import Path
 
 from measuring import measure
 from model_selection import GTR, HKY, alignments, write_inputs
+from split_masks import as_split
 
 from phylosweep_core.support.frequencies import replicate_support
 
@@ -75,8 +76,7 @@ cat(sprintf('{"seconds": %f, "length": %d, "clades": %s}',
 
 
 def inner_splits(clades, n_taxa):
-    masks = (sum(1 << row for row in clade) for clade in clades if 1 < len(clade) < n_taxa - 1)
-    return {mask ^ (1 << n_taxa) - 1 if mask & 1 else mask for mask in masks}
+    return {as_split(clade, range(n_taxa)) for clade in clades if 1 < len(clade) < n_taxa - 1}
 
 
 def agreement(taxa, ours, theirs):
