@@ -13,7 +13,6 @@ from phylosweep_store.records import (
     SelectionRecord,
 )
 from phylosweep_store.sides import quoted, smaller_side
-from phylosweep_store.tallies import run_tallies
 
 Row = dict[str, Any]
 
@@ -91,16 +90,6 @@ def clade_support(
         row = shared | vars(clade) | {"taxa": f"[{','.join(side)}]", "clade_size": len(side)}
         rows.append(_with_columns("clade_support", row))
     return rows
-
-
-def support_runs(
-    name: str, dataset: DatasetRecord, fit_set: FitSetRecord, **known: Any
-) -> list[Row]:
-    """The row of the view `support_runs`, if there is one."""
-    if not (run := fit_set.support):
-        return []
-    row = vars(dataset) | vars(fit_set) | vars(run) | run_tallies(run) | {"dataset": name} | known
-    return [_with_columns("support_runs", row)]
 
 
 def fit_values(fit: FitRecord) -> Row:

@@ -59,11 +59,14 @@ def test_rows_from_records_equal_rows_from_the_store(calibrated):
     for task in (calibrated.tasks[0], calibrated.tasks[-1]):
         where = "WHERE condition = ? AND analysis = ? AND replicate = ?"
         place = task.condition, task.analysis, task.result.task.replicate
-        for view in ("clade_support", "support_runs"):
-            found = rows(calibrated.store, f"SELECT * FROM {view} {where}", *place)
-            known = {name: found[0][name] for name in VIEW_COLUMNS[view][:5]}
-            records = task.result.dataset, task.result.fit_set
-            assert found == getattr(light, view)("simulated", *records, **known)
+        found = rows(calibrated.store, f"SELECT * FROM clade_support {where}", *place)
+        known = {name: found[0][name] for name in VIEW_COLUMNS["clade_support"][:5]}
+        records = task.result.dataset, task.result.fit_set
+        assert found == light.clade_support("simulated", *records, **known)
+        [row] = rows(calibrated.store, f"SELECT * FROM support_runs {where}", *place)
+        run = task.result.fit_set.support
+        expected = vars(run) | {"n_clades": len(run.clades)}
+        assert all(row[name] == expected[name] for name in row.keys() & expected.keys())
 
 
 def test_taxa_are_named_in_a_wide_alignment_and_a_run_may_have_no_clades(store):

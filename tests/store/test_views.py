@@ -194,7 +194,7 @@ def test_steps_and_failures(sweep):
     assert sorted(row["step"] for row in steps) == [1] * 8 + [2] * 8
     for row in steps:
         step = task_behind(sweep, row).chosen[row["criterion"]].steps[row["step"] - 1]
-        assert vars(step).items() <= row.items()
+        assert vars(step).items() <= (row | {"statistic": row["lr_statistic"]}).items()
     failures = values(sweep.store, "SELECT dataset, reason FROM task_failures WHERE study = 'real'")
     assert failures == [("gene3", "ragged")]
 

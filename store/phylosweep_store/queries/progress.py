@@ -50,6 +50,9 @@ def task_counts(store: Store, study: str, filters: Filters | None = None) -> dic
             WHEN 'adequacy' THEN EXISTS (
                 SELECT 1 FROM adequacy_tests WHERE fit_set_id = t.fit_set_id AND NOT converged
             )
+            WHEN 'disagreement' THEN EXISTS (
+                SELECT 1 FROM disagreements WHERE fit_set_id = t.fit_set_id AND NOT converged
+            )
             WHEN 'support' THEN NOT (SELECT converged FROM supports WHERE fit_set_id = t.fit_set_id)
             ELSE (SELECT count(*) FROM fits WHERE fit_set_id = t.fit_set_id AND NOT converged) > 0
         END
