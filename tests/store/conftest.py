@@ -3,12 +3,13 @@ from types import SimpleNamespace
 
 import pytest
 
+import phylosweep
 from phylosweep_store.database import open_reader, open_writer
 from phylosweep_store.records import TaskFailure
 from phylosweep_store.schema.tables import metadata
 from phylosweep_store.studies import register_study
 from phylosweep_store.writes import write_tasks
-from tests.store import compared, supported
+from tests.store import compared, kept, supported
 from tests.store.generated import CRITERIA, MODELS, analysis, condition, results, study
 
 
@@ -104,6 +105,14 @@ def comparison(new_store):
     with open_writer(location) as writer:
         tasks = compared.run(writer, compared.crossed())
     return SimpleNamespace(store=open_reader(location), tasks=tasks)
+
+
+@pytest.fixture(scope="session")
+def varied(new_store, tmp_path_factory):
+    """A copy of the latest kept store, which has real results of every kind."""
+    location = new_store()
+    phylosweep.copy(kept.unpacked(kept.RELEASES[-1], tmp_path_factory.mktemp("kept")), location)
+    return open_reader(location)
 
 
 @pytest.fixture(scope="session")

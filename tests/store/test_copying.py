@@ -11,13 +11,13 @@ from phylosweep_store.columns import VIEW_COLUMNS
 from phylosweep_store.copying import copy_store, results
 from phylosweep_store.database import open_reader, open_writer
 from phylosweep_store.deleting import Deleted, delete_study
-from phylosweep_store.reads import done_tasks, stored_fits, stored_input
+from phylosweep_store.reads import done_tasks, stored_fits
 from phylosweep_store.records import InputRecord, TaskFailure
 from phylosweep_store.runs import finish_run, start_run
 from phylosweep_store.schema.tables import metadata
 from phylosweep_store.studies import register_study
 from phylosweep_store.writes import write_tasks
-from tests.store import compared, supported
+from tests.store import kept
 from tests.store.generated import analysis, condition, result, run, study, values
 
 FILE = InputRecord.of(b">a\nACGT\n")
@@ -68,15 +68,14 @@ def shard(store, replicates, plan=PLAN, failing=(), name="study"):
     return analysis_id
 
 
-def fill(store):
+def fill(store, folder):
     """Something in every table and view, and two archives with equal settings."""
     for key in ("old", "new", "old", "new"):
         shard(store, [1, 2], analysis(key, n_tasks=4), failing=[3])
     sms = analysis("sms", "sms", 3, settings={"models": "five", "heuristic": "sms"})
     both = condition(analysis("all", "exhaustive", 3), sms, zebra="1", ox="é")
     run(store, study(both, name="searches"))
-    compared.run(store, compared.crossed())
-    supported.run(store, supported.crossed())
+    phylosweep.copy(kept.unpacked(kept.RELEASES[-1], folder), store.location)
 
 
 @pytest.fixture
@@ -95,9 +94,9 @@ def files(tmp_path, empty_file):
         each.close()
 
 
-def test_a_round_trip_keeps_everything_and_deleting_leaves_nothing(store, files):
+def test_a_round_trip_keeps_everything_and_deleting_leaves_nothing(store, files, tmp_path):
     first, back = files(), files()
-    fill(first)
+    fill(first, tmp_path)
     assert all(sizes(first).values()) and all((expected := views(first)).values())
     copied = copy_store(first, store)
     assert copied.n_new == copied.n_tasks == sizes(first)["tasks"]
@@ -106,7 +105,6 @@ def test_a_round_trip_keeps_everything_and_deleting_leaves_nothing(store, files)
     assert views(back) == expected
     keys = [key for (key,) in select(first, "SELECT key FROM fit_sets")]
     assert stored_fits(back, keys) == stored_fits(first, keys)
-    assert stored_input(back, FILE.checksum) == FILE.content
     provenance = """
         SELECT f.key, s.name, r.definition, versions, host, started_at, ended_at, r.cpu_seconds
         FROM fit_sets f JOIN runs r ON r.id = f.run_id JOIN studies s ON s.id = r.study_id

@@ -45,22 +45,14 @@ def comparable(found):
     return sorted(repr([cell(*each) for each in row.items()]) for row in found)
 
 
-def test_every_view_has_the_rows_that_sql_gives_and_always_the_same_types(
-    sweep, comparison, calibrated, monkeypatch
-):
+def test_every_view_has_the_rows_that_sql_gives_and_always_the_same_types(varied, monkeypatch):
     monkeypatch.setattr(streaming, "ROWS_PER_BATCH", 200)
     for view, columns in VIEW_COLUMNS.items():
-        for store in (calibrated.store, comparison.store, sweep.store):
-            table = exported(store, view)
-            assert table.schema.names == list(columns)
-            assert table.schema.types == [streaming._ARROW[COLUMN_TYPES[x]] for x in columns]
-            if table.num_rows:
-                break
+        table = exported(varied, view)
+        assert table.schema.names == list(columns)
+        assert table.schema.types == [streaming._ARROW[COLUMN_TYPES[x]] for x in columns]
         assert table.num_rows, view
-        if table.num_rows < 600:
-            assert comparable(table.to_pylist()) == comparable(rows(store, f"SELECT * FROM {view}"))
-        else:
-            assert [{"n": table.num_rows}] == rows(store, f"SELECT count(*) AS n FROM {view}")
+        assert comparable(table.to_pylist()) == comparable(rows(varied, f"SELECT * FROM {view}"))
 
 
 def test_the_declared_types_are_those_that_postgresql_infers(postgres_url):

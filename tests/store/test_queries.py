@@ -5,9 +5,11 @@ from statistics import fmean, stdev, variance
 import pytest
 
 from phylosweep_core.errors import PhylosweepError
+from phylosweep_store.database import open_writer
 from phylosweep_store.queries import pooled, progress
 from phylosweep_store.queries.scope import factor_levels
 from phylosweep_store.studies import register_study
+from tests.store import kept
 from tests.store.generated import analysis, condition, run, study, values
 
 POOLED = [
@@ -155,3 +157,14 @@ def test_progress_failures_and_factors(sweep, store):
         ["frequencies", "ml", 3],
         ["frequencies", "counted", 3],
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "table"), [("adequacy", "adequacy_tests"), ("disagreement", "disagreements")]
+)
+def test_an_unconverged_task_of_any_kind_is_counted(name, table, tmp_path):
+    with open_writer(kept.unpacked(kept.RELEASES[-1], tmp_path)) as store:
+        before = progress.task_counts(store, name)["unconverged"]
+        with store.writing() as connection:
+            connection.exec_driver_sql(f"UPDATE {table} SET converged = FALSE")
+        assert (before, progress.task_counts(store, name)["unconverged"]) == (0, 1)
