@@ -146,8 +146,10 @@ def test_blocks_and_categories_may_each_have_their_own_matrix_and_lengths(tile_c
     rng = np.random.default_rng(7)
     blocks, weights = rng.integers(3, size=60), rng.dirichlet([3, 3], size=3)
     rates, frequencies = rng.lognormal(size=(3, 2, 6)), rng.dirichlet([5] * 4, size=(3, 2))
-    lengths, spectrum = rng.exponential(0.2, (3, 2, tree.n_branches)), Spectrum(rates, frequencies)
-    transitions = spectrum.transitions(spectrum.decays(lengths)).swapaxes(1, 2)
+    lengths = rng.exponential(0.2, (3, 2, tree.n_branches))
+    spectra = {at: Spectrum(rates[at], frequencies[at]) for at in np.ndindex(3, 2)}
+    matrices = [each.transitions(each.decays(lengths[at])) for at, each in spectra.items()]
+    transitions = np.reshape(matrices, (3, 2, -1, 4, 4)).swapaxes(1, 2)
     process = Process(transitions, weights[..., None] * frequencies, np.zeros((3, 4)))
     likelihood = Likelihood(site_patterns(alignment, blocks), tree, tile_cells)
 
@@ -167,10 +169,13 @@ def test_blocks_and_categories_may_each_have_their_own_matrix_and_lengths(tile_c
     found, gradient = likelihood.with_gradient(process)
     assert found == pytest.approx(naive_total(rates), abs=1e-8)
     by_transition = gradient.transitions.swapaxes(1, 2)
-    by_rates, _ = spectrum.by_parameters(lengths, spectrum.decays(lengths), by_transition)
+    by_rates = [
+        each.by_parameters(lengths[at], each.decays(lengths[at]), by_transition[at])[0]
+        for at, each in spectra.items()
+    ]
     step = 1e-5 * rng.random(rates.shape)
     expected = (naive_total(rates + step) - naive_total(rates - step)) / 2
-    assert (by_rates * step).sum() == pytest.approx(expected, rel=1e-5)
+    assert np.vdot(by_rates, step) == pytest.approx(expected, rel=1e-5)
 
 
 def test_the_gradient_holds_with_the_sparse_sums_of_large_alignments(monkeypatch):

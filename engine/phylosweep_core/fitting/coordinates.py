@@ -72,6 +72,7 @@ class Coordinates:
         n_frequencies = patterns.alphabet.n_states * self.has_frequencies
         self.frequencies = slice(self.rates.stop, self.rates.stop + n_frequencies)
         self.size = self.frequencies.stop + 2
+        self._matrix_parts: dict[Model, tuple[Floats, list[_Column]]] = {}
         self._length_offset = 1 / patterns.weights.sum()
         self.branch_limits = np.full((3, n_branches), 0.25)
         self.branch_limits[:2] = self.of_lengths(
@@ -138,7 +139,7 @@ class Coordinates:
         return vector
 
     def gradient(self, vector: Floats, parameters: Parameters, by: Derivatives) -> Floats:
-        gradient = np.empty(self.size)
+        gradient = np.zeros(self.size)
         gradient[self.branches] = by.branch_lengths
         if self.has_rates:
             gradient[self.rates] = by.exchangeabilities
@@ -146,15 +147,17 @@ class Coordinates:
             roots = vector[self.frequencies]
             centred = by.frequencies - by.frequencies.dot(parameters.frequencies)
             gradient[self.frequencies] = centred / roots.dot(roots)
-        gradient[:GAMMA] *= 2 * vector[:GAMMA]
+        gradient *= vector + vector
         gradient[GAMMA] = by.variance * math.exp(vector[GAMMA])
         # On a large tree the slope at p_inv = 0 can be 1e100, which would swamp the curvature.
         gradient[P_INV] = min(by.p_inv * (1 - parameters.p_inv), 1e3 / self._length_offset)
         return gradient
 
     def subspace(self, model: Model) -> Subspace:
-        offset = np.zeros(self.size)
-        columns = self._matrix_columns(model, offset)
+        key = model.without_rate_variation
+        if key not in self._matrix_parts:
+            self._matrix_parts[key] = self._matrix_part(model)
+        offset, columns = self._matrix_parts[key][0].copy(), self._matrix_parts[key][1].copy()
         if model.shape is not None:
             offset[GAMMA] = math.log1p(1 / model.shape)
         elif model.gamma:
@@ -163,11 +166,14 @@ class Coordinates:
             offset[P_INV] = -math.log1p(-model.p_inv)
         elif model.invariable:
             columns.append(([P_INV], 0, self.max_p_inv, 0.5))
-        basis, limits = np.zeros((self.size, len(columns))), np.empty((3, len(columns)))
-        for column, (members, *limits[:, column]) in enumerate(columns):
-            basis[members, column] = 1
+        basis = np.zeros((self.size, len(columns)))
+        for column, (members, *_) in enumerate(columns):
+            for member in members:
+                basis[member, column] = 1
+        limits = np.array([column[1:] for column in columns]).reshape(-1, 3).T
+        lower, upper, max_step = np.concatenate([self.branch_limits, limits], axis=1)
         tail = slice(self.branches.stop, None)
-        return Subspace(basis[tail], offset[tail], *np.hstack([self.branch_limits, limits]))
+        return Subspace(basis[tail], offset[tail], lower, upper, max_step)
 
     @cached_property
     def max_p_inv(self) -> float:
@@ -176,8 +182,9 @@ class Coordinates:
         constant = weights @ self._patterns.constant_states.any(axis=1) / weights.sum()
         return -math.log1p(-min(constant, MAX_P_INV))
 
-    def _matrix_columns(self, model: Model, offset: Floats) -> list[_Column]:
-        """The free exchangeabilities and frequencies; the fixed ones are written to `offset`."""
+    def _matrix_part(self, model: Model) -> tuple[Floats, list[_Column]]:
+        """A vector with the fixed exchangeabilities and frequencies, and the free ones."""
+        offset = np.zeros(self.size)
         rates, frequencies = self.fixed_values(model)
         columns: list[_Column] = []
         for values, part, classes, shift in (
@@ -190,7 +197,7 @@ class Coordinates:
                     columns.append((members, math.sqrt(_SMALLEST_SHARE + shift), 1e3, 0.5))
             elif part.stop > part.start:
                 offset[part] = _roots(values, shift)
-        return columns
+        return offset, columns
 
 
 def _roots(values: Floats, shift: float) -> Floats:

@@ -21,6 +21,9 @@ from phylosweep_core.trees.tree import Tree
 
 _NEGLIGIBLE = 5 * TOLERANCE
 
+_DIFFERENT_LENGTHS = 0.03
+"""Between their square roots."""
+
 
 def fit_models(
     patterns: SitePatterns, tree: Tree, models: Sequence[Model], keep_lengths: bool = False
@@ -50,6 +53,8 @@ class Fitter:
             fixed_lengths=tree.branch_lengths if keep_lengths else None,
         )
         self._n_free_lengths = 0 if keep_lengths else tree.n_lengths
+        self._is_sparse = not self._layout.has_rates and patterns.n_patterns < self._n_free_lengths
+        """A protein with fewer patterns than branches."""
         self._groups: dict[object, Group] = {}
         self._summits: dict[Model, Point] = {}
 
@@ -62,6 +67,9 @@ class Fitter:
             if any(math.isfinite(survey.rival_drop) for survey in group.surveys.values()):
                 for model in group.summits:
                     self._survey_if_needed(model, group)
+        if self._is_sparse:
+            for model in self._summits:
+                self._lend_lengths(model)
         self._enforce_nesting()
         return [self._result(model) for model in models]
 
@@ -73,10 +81,12 @@ class Fitter:
             start = group.warm_start(model, surface, subspace, self._summits)
         else:
             start = surface.evaluate(subspace.nearest(self._cold_start(model, surface, subspace)))
-            group = self._groups[model.rate_variation] = Group(surface.curvature(start))
+            # +I+G starts beside +G, whose fits have learnt more than the scores would tell.
+            alone = model.gamma and self._groups.get(model.without_invariable.rate_variation)
+            group = Group(alone.curvature.copy() if alone else surface.curvature(start))
+            self._groups[model.rate_variation] = group
         summit = maximise(surface, subspace, start, group.curvature)
-        summit = self._off_plateau(model, surface, subspace, summit, group)
-        summit = self._from_even_lengths(surface, subspace, summit, group)
+        summit = self._second_climb(model, surface, subspace, summit, group)
         for inner in (model.without_gamma, model.without_invariable):
             point = self._summits.get(inner)
             if (
@@ -112,50 +122,44 @@ class Fitter:
             guide if guide.log_likelihood > invariable.log_likelihood else invariable
         ).coordinates
 
-    def _off_plateau(
+    def _second_climb(
         self, model: Model, surface: ModelSurface, subspace: Subspace, summit: Point, group: Group
     ) -> Point:
-        """A saturated branch has almost no slope and can hide a better summit at short lengths."""
+        """Climb again from new branch lengths, wherever the lengths alone may have several summits.
+
+        A saturated branch has almost no slope, and can hide a better summit at short lengths. In
+        sparse data a change can sit on one short branch or another, and a warm start keeps to its
+        neighbour's choice even where another matrix would choose otherwise.
+        """
         longest = self._layout.branch_lengths(summit.coordinates).max()
-        suspect = max(math.sqrt(model.alphabet.n_states), 1.3 * group.trusted_length)
-        if longest < suspect or not self._n_free_lengths:
+        is_saturated = longest > max(math.sqrt(model.alphabet.n_states), 1.3 * group.trusted_length)
+        if not (self._n_free_lengths and (is_saturated or self._is_sparse)):
             return summit
-        plain = model.without_rate_variation
-        if plain == model:
-            if not group.summits:
-                return summit
-            vector = starts.from_nothing(surface, subspace)
-        else:
-            short = self._summits.get(plain) or next(iter(self._summits.values()))
-            vector = np.concatenate([short.coordinates[:GAMMA], summit.coordinates[GAMMA:]])
+        vector = starts.with_new_lengths(surface, subspace, summit.coordinates)
         start = surface.evaluate(subspace.nearest(vector))
-        curvature = surface.curvature(start)
+        curvature = surface.curvature(start) if is_saturated else group.curvature.copy()
         other = maximise(surface, subspace, start, curvature)
         if other.log_likelihood < summit.log_likelihood + _NEGLIGIBLE:
             # Slow categories give a long branch a real slope, so it may simply be long.
             if model.gamma and other.log_likelihood > summit.log_likelihood - _NEGLIGIBLE:
-                group.trusted_length = longest
+                group.trusted_length = max(longest, group.trusted_length)
             return summit
         group.curvature = curvature
         return other
 
-    def _from_even_lengths(
-        self, surface: ModelSurface, subspace: Subspace, summit: Point, group: Group
-    ) -> Point:
-        """Proteins with fewer patterns than branches have many summits in the lengths alone.
-
-        A change can sit on one short branch or another, and a warm start keeps to its neighbour's
-        choice even where another matrix would choose otherwise.
-        """
-        layout = self._layout
-        if layout.has_rates or self._likelihood.patterns.n_patterns >= self._n_free_lengths:
-            return summit
-        vector = summit.coordinates.copy()
-        vector[layout.branches] = layout.of_lengths(
-            layout.branch_lengths(vector).mean(keepdims=True)
-        )
-        other = maximise(surface, subspace, surface.evaluate(vector), group.curvature.copy())
-        return other if other.log_likelihood > summit.log_likelihood else summit
+    def _lend_lengths(self, lender: Model) -> None:
+        """Let the same model without +I try these branch lengths, if its own are different."""
+        model, branches = lender.without_invariable, self._layout.branches
+        if model not in self._summits:
+            return
+        vector, lent = self._summits[model].coordinates.copy(), self._summits[lender].coordinates
+        if abs(vector - lent)[branches].max() > _DIFFERENT_LENGTHS:
+            vector[branches] = lent[branches]
+            surface, group = self._surface(model), self._groups[model.rate_variation]
+            start, subspace = surface.evaluate(vector), self._layout.subspace(model)
+            other = maximise(surface, subspace, start, group.curvature.copy())
+            if other.log_likelihood > self._summits[model].log_likelihood:
+                group.summits[model] = self._summits[model] = other
 
     def _ridge_span(self, model: Model, summit: Point) -> tuple[float, float] | None:
         """The values of the gamma coordinate among which another summit may lie."""

@@ -32,7 +32,7 @@ class LowRank:
     def __rmatmul__(self, rows: Floats) -> Floats:
         return np.asarray(rows * self.base + (rows @ self.vectors.T * self.weights) @ self.vectors)
 
-    def __matmul__(self, vector: Floats) -> Floats:
+    def dot(self, vector: Floats) -> Floats:
         return self.__rmatmul__(vector)
 
     def diagonal(self) -> Floats:

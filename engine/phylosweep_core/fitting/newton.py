@@ -1,7 +1,5 @@
 """The best step under a quadratic model, within bounds."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from phylosweep_core.arrays import Floats, Indices
@@ -19,37 +17,42 @@ def bounded_newton_step(
     for a move that never happens. Instead, variables that cross a bound are pinned to it and the
     rest solved again, and a pinned variable that pulls inward is released.
     """
-    at_low, at_high = (lowest >= 0) & (gradient <= 0), (highest <= 0) & (gradient >= 0)
-    best, best_gain = np.zeros(len(gradient)), -1.0
+    at_low, at_high = (lowest >= 0.0) & (gradient <= 0.0), (highest <= 0.0) & (gradient >= 0.0)
+    step, pull = np.zeros(len(gradient)), gradient
+    best, best_gain = step, -1.0
     for _ in range(_MAX_PIVOTS):
-        step = lowest * at_low + highest * at_high
         [free] = (~(at_low | at_high)).nonzero()
-        if len(free) == len(step):
-            step = _solve(curvature, gradient, free)
-        elif len(free):
-            step[free] = _solve(curvature, (gradient - curvature @ step)[free], free)
-        below, above = step < lowest, step > highest
-        step = np.minimum(np.maximum(step, lowest), highest)
-        slope = gradient - curvature @ step
-        gain = float((gradient + slope) @ step) / 2
+        step[free] = _solve(curvature, pull[free], free)
+        wanted, step = step, np.minimum(np.maximum(step, lowest), highest)
+        is_inside = step.tobytes() == wanted.tobytes()
+        if is_inside and len(free) == len(step):
+            return step, float(gradient.dot(step)) / 2
+        slope = gradient - curvature.dot(step)
+        gain = float((gradient + slope).dot(step)) / 2
         if gain > best_gain:
             best, best_gain = step, gain
-        now_low, now_high = below | at_low & (slope <= 0), above | at_high & (slope >= 0)
+        now_low, now_high = at_low & (slope <= 0.0), at_high & (slope >= 0.0)
+        if not is_inside:
+            now_low, now_high = now_low | (wanted < lowest), now_high | (wanted > highest)
         if now_low.tobytes() == at_low.tobytes() and now_high.tobytes() == at_high.tobytes():
             return step, gain
         at_low, at_high = now_low, now_high
+        step = lowest * at_low + highest * at_high
+        pull = gradient - curvature.dot(step)
     # Pivoting can cycle. A scaled gradient step always gains, unless this is the optimum.
     step = np.clip(gradient / curvature.diagonal(), lowest, highest)
-    rise, bend = float(gradient @ step), float(step @ curvature @ step)
+    rise, bend = float(gradient @ step), float(curvature.dot(step) @ step)
     length = min(1.0, rise / bend) if bend > 0 else 1.0
     gain = length * rise - length**2 * bend / 2
     return (best, best_gain) if best_gain > gain else (length * step, gain)
 
 
 def _solve(curvature: Curvature, gradient: Floats, free: Indices) -> Floats:
-    with suppress(np.linalg.LinAlgError):
+    try:
         step = solve(curvature, gradient, free)
         if step.dot(gradient) >= 0:
             return step
+    except np.linalg.LinAlgError:
+        pass
     # Rounding has made the matrix singular or indefinite, so lean on its diagonal.
     return np.asarray(gradient / (abs(curvature.diagonal()[free]) + 1e-8))

@@ -1,6 +1,7 @@
 """Quasi-Newton ascent on all parameters at once, within bounds and linear constraints."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -50,6 +51,10 @@ class Subspace:
     upper: Floats
     max_step: Floats
 
+    @cached_property
+    def _averages(self) -> Floats:
+        return np.asarray(self.basis / self.basis.sum(axis=0))
+
     def pinned(self, coordinate: int, value: float) -> "Subspace":
         """The subspace with one free coordinate, counted from the end, held at `value`."""
         lower, upper = self.lower.copy(), self.upper.copy()
@@ -63,13 +68,13 @@ class Subspace:
     def predicted_summit(self, point: Point, curvature: Curvature) -> Floats:
         """The top, within the subspace, of the quadratic model at a point that may lie outside."""
         values = self.reduce(point.coordinates)
-        gradient = point.gradient - curvature @ (self.expand(values) - point.coordinates)
+        gradient = point.gradient - curvature.dot(self.expand(values) - point.coordinates)
         return self.expand(values + self.step(values, gradient, curvature)[0])
 
     def reduce(self, coordinates: Floats) -> Floats:
         """The nearest free values."""
         head = len(coordinates) - len(self.offset)
-        tail = coordinates[head:] @ self.basis / self.basis.sum(axis=0)
+        tail = coordinates[head:].dot(self._averages)
         return self.bounded(np.concatenate([coordinates[:head], tail]))
 
     def bounded(self, values: Floats) -> Floats:
@@ -77,14 +82,14 @@ class Subspace:
 
     def expand(self, values: Floats) -> Floats:
         n_head = len(values) - self.basis.shape[1]
-        return np.concatenate([values[:n_head], self.offset + self.basis @ values[n_head:]])
+        return np.concatenate([values[:n_head], self.offset + self.basis.dot(values[n_head:])])
 
     def step(self, values: Floats, gradient: Floats, curvature: Curvature) -> tuple[Floats, float]:
         """A Newton step from `values` and its predicted gain, given full-length derivatives."""
         basis, head = self.basis, len(gradient) - len(self.offset)
         limit = self.max_step
         return bounded_newton_step(
-            np.concatenate([gradient[:head], gradient[head:] @ basis]),
+            np.concatenate([gradient[:head], gradient[head:].dot(basis)]),
             tied(curvature, basis),
             np.maximum(self.lower - values, -limit),
             np.minimum(self.upper - values, limit),
@@ -127,10 +132,10 @@ def _line_search(
     for _ in range(10):
         moved = subspace.bounded(values + step)
         point = surface.evaluate(subspace.expand(moved))
-        rise = float(start.gradient @ (point.coordinates - start.coordinates))
         gain = point.log_likelihood - start.log_likelihood
         if gain > 0:
             return point, moved
+        rise = float(start.gradient @ (point.coordinates - start.coordinates))
         # The top of the parabola through what is known, but not too short a step.
         step = step * (max(rise / (2 * (rise - gain)), 0.1) if rise > 0 else 0.1)
     return None
@@ -139,8 +144,8 @@ def _line_search(
 def update_curvature(curvature: Curvature, old: Point, new: Point) -> None:
     """BFGS, with Powell's damping to keep the matrix positive definite."""
     step, change = new.coordinates - old.coordinates, old.gradient - new.gradient
-    expected = curvature @ step
-    expected_bend, bend = float(expected @ step), float(change @ step)
+    expected = curvature.dot(step)
+    expected_bend, bend = float(expected.dot(step)), float(change.dot(step))
     if not expected_bend > 1e-12:
         return
     if isinstance(curvature, LowRank):  # It has no room for coordinates that are held still.

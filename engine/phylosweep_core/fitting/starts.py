@@ -8,17 +8,23 @@ from phylosweep_core.arrays import Floats
 from phylosweep_core.fitting.coordinates import GAMMA, P_INV, Coordinates
 from phylosweep_core.fitting.optimiser import Point, Subspace
 from phylosweep_core.fitting.surface import ModelSurface
+from phylosweep_core.models.parameters import Parameters
 
 
 def from_nothing(surface: ModelSurface, subspace: Subspace) -> Floats:
-    """Equal rates and frequencies, and branch lengths from a few rounds of approximate EM.
+    """Equal rates and counted frequencies.
 
     A tree's own lengths are not used: they may be absent, or in years.
     """
+    parameters = Parameters(np.ones(6), surface.likelihood.patterns.counted_frequencies)
+    vector = surface.coordinates.vector_of(parameters, np.zeros(1))
+    return with_new_lengths(surface, subspace, vector)
+
+
+def with_new_lengths(surface: ModelSurface, subspace: Subspace, vector: Floats) -> Floats:
+    """The branch lengths are forgotten, and grown from even ones by rounds of approximate EM."""
     layout, n_sites = surface.coordinates, surface.likelihood.weights.sum()
-    vector = np.ones(layout.size)
-    vector[GAMMA:] = 0
-    lengths = np.full(layout.branches.stop, 0.05)
+    vector, lengths = vector.copy(), np.full(layout.branches.stop, 0.05)
     for _ in range(3):
         vector[layout.branches] = layout.of_lengths(lengths)
         vector = subspace.nearest(vector)

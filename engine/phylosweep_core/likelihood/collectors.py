@@ -6,6 +6,7 @@ each `Level.children`, with the two halves swapped, because it is made from the 
 
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate, pairwise
 from operator import matmul
 
 import numpy as np
@@ -20,7 +21,7 @@ _MAX_SCATTERED = 100_000
 
 
 def collectors(plan: Plan, contributions: Floats, messages: Floats) -> list[Collector]:
-    """For the tips and then each level below the root: what gives the derivative by its messages.
+    """For the tips, then each level below the root: what gives the derivative by its messages.
 
     Call them from last to first, each once the level above has made its contributions. They may
     overwrite `messages`. Both arrays are (rows, categories, states).
@@ -38,7 +39,8 @@ def _sparse_products(targets: Indices, groups: list[slice], flat: Floats) -> lis
     from scipy.sparse import csc_array
 
     ones, columns = np.ones(len(targets)), np.arange(len(targets) + 1, dtype=np.int32)
-    matrix = csc_array((ones, targets.astype(np.int32), columns)).tocsr()
+    shape = groups[-1].stop, len(targets)
+    matrix = csc_array((ones, targets.astype(np.int32), columns), shape).tocsr()
     return [partial(matmul, matrix[rows], flat) for rows in groups]
 
 
@@ -50,18 +52,14 @@ def _scatters(
     totals = sums.reshape(-1).view(values.dtype)
     places = np.arange(len(totals)).reshape(len(sums), -1).take(targets, 0)
 
-    def scatter(own_places: Indices, own_values: Floats, complete: Floats, first: bool) -> Floats:
-        if first:
+    def scatter(own_places: Indices, own_values: Floats, finished: slice) -> Floats:
+        if finished is groups[-1]:
             sums.fill(0)
         np.add.at(totals, own_places, own_values)
-        return complete
+        return sums[finished]
 
-    scatters: list[Collector] = []
-    end = 0
-    for rows, level in zip(groups, plan.levels, strict=True):
-        own = slice(end, end := end + level.children.size)
-        first = rows is groups[-1]
-        scatters.append(
-            partial(scatter, places[own].ravel(), values[own].ravel(), sums[rows], first)
-        )
-    return scatters
+    ends = pairwise(accumulate((level.children.size for level in plan.levels), initial=0))
+    return [
+        partial(scatter, places[low:high].ravel(), values[low:high].ravel(), rows)
+        for (low, high), rows in zip(ends, groups, strict=True)
+    ]

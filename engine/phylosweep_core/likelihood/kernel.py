@@ -60,7 +60,6 @@ class _Tile:
     plan: Plan
     constant_states: Floats
     pruning: Pruning
-    by_transition: Floats
     is_scaled: bool = False
 
     def sites(self, process: Process) -> _Sites:
@@ -84,11 +83,8 @@ class Likelihood:
             n_tiles = min(n_tiles + n_tiles % 2, patterns.n_patterns)
         cuts = [patterns.n_patterns * tile // n_tiles for tile in range(n_tiles + 1)]
         self._slices = [slice(low, high) for low, high in pairwise(cuts)]
-        self._plans = [
-            Plan(tree, patterns.codes[:, own], patterns.blocks[own], patterns.n_blocks)
-            for own in self._slices
-        ]
-        self._bound: dict[tuple[int, ...], tuple[Floats, list[list[_Tile]]]] = {}
+        self._plans = [Plan(tree, patterns, own) for own in self._slices]
+        self._rounds: dict[tuple[int, ...], list[list[_Tile]]] = {}
 
     def pattern_log_likelihoods(self, process: Process) -> Floats:
         """(patterns,)"""
@@ -109,14 +105,11 @@ class Likelihood:
                 np.zeros(process.root.shape),
                 np.zeros(process.invariable.shape),
             )
-            for block, _, rows in tile.plan.levels[-1].segments:
+            for block, rows in tile.plan.blocks:
                 shares[rows].dot(sites.constant_states[rows], by_invariable[block])
                 shares[rows].dot(flat[rows], by_root[block].ravel())
             _by_root(process, tile.plan, sites, shares, out=sites.partials)
-            if len(by_root) > 1:
-                tile.by_transition.fill(0)  # A tile need not reach every block.
-            tile.pruning.backward()
-            gradient = Process(tile.by_transition.copy(), by_root, by_invariable)
+            gradient = Process(tile.pruning.backward(), by_root, by_invariable)
             return float(weights.dot(sites.log_likelihoods)), gradient
 
         return reduce(_added, self._each_tile(process, of_tile))
@@ -143,27 +136,21 @@ class Likelihood:
     def _each_tile(self, process: Process, job: Callable[[_Tile], T]) -> Iterator[T]:
         """The results come in the order of the tiles, so threads do not change a digit of a sum."""
         shape = process.transitions.shape
-        if shape not in self._bound:
-            self._bound[shape] = self._bind(shape)
-        transitions, rounds = self._bound[shape]
-        transitions[...] = process.transitions
-        for tiles in rounds:
+        if shape not in self._rounds:
+            self._rounds[shape] = self._bind(shape)
+        for tiles in self._rounds[shape]:
             yield from side_by_side(job, tiles)
 
-    def _bind(self, shape: tuple[int, ...]) -> tuple[Floats, list[list[_Tile]]]:
-        """A buffer for transitions of this shape, and the tiles that read it, in rounds.
-
-        A round has a tile for each thread, and uses the same memory as the round before.
-        """
-        transitions, width = np.zeros(shape), min(n_threads(), len(self._plans))
-        size = max(map(Pruning.rows_needed, self._plans)) * shape[2] * shape[3]
-        lanes = [(np.zeros(shape), np.empty(size)) for _ in range(width)]
+    def _bind(self, shape: tuple[int, ...]) -> list[list[_Tile]]:
+        """Rounds of a tile for each thread. Each round uses the same memory as the one before."""
+        width = min(n_threads(), len(self._plans))
+        memory = np.empty((width, max(Pruning.size_needed(plan, shape) for plan in self._plans)))
         allowed, constant = self.patterns.alphabet.allowed_states, self.patterns.constant_states
         tiles = [
-            _Tile(own, plan, constant[own], Pruning(plan, allowed, transitions, *lane), lane[0])
-            for own, plan, lane in zip(self._slices, self._plans, cycle(lanes), strict=False)
+            _Tile(own, plan, constant[own], Pruning(plan, allowed, shape, lane))
+            for own, plan, lane in zip(self._slices, self._plans, cycle(memory), strict=False)
         ]
-        return transitions, [tiles[at : at + width] for at in range(0, len(tiles), width)]
+        return [tiles[at : at + width] for at in range(0, len(tiles), width)]
 
 
 def _added(one: tuple[float, Process], other: tuple[float, Process]) -> tuple[float, Process]:
@@ -177,7 +164,7 @@ def _unscaled_sites(
     process: Process, plan: Plan, pruning: Pruning, constant: Floats
 ) -> _Sites | None:
     """The fast path, which gives None if a site came near underflow."""
-    partials, _ = pruning.inside(scaled=False)
+    partials, _ = pruning.inside(process.transitions, scaled=False)
     likelihoods = _weigh(plan, partials, process.root) + _weigh(plan, constant, process.invariable)
     if likelihoods.min() < _UNDERFLOW:
         return None
@@ -185,7 +172,7 @@ def _unscaled_sites(
 
 
 def _scaled_sites(process: Process, plan: Plan, pruning: Pruning, constant: Floats) -> _Sites:
-    partials, log_scales = pruning.inside(scaled=True)
+    partials, log_scales = pruning.inside(process.transitions, scaled=True)
     assert log_scales is not None
     shifts = log_scales.max(axis=1)
     # A site that may be invariable needs a scale at which that term stays finite.
@@ -201,7 +188,7 @@ def _scaled_sites(process: Process, plan: Plan, pruning: Pruning, constant: Floa
 def _weigh(plan: Plan, values: Floats, block_weights: Floats) -> Floats:
     """(patterns,): each pattern's values summed against the weights of its block."""
     flat, sums = values.reshape(len(values), -1), np.empty(len(values))
-    for block, _, rows in plan.levels[-1].segments:
+    for block, rows in plan.blocks:
         np.dot(flat[rows], block_weights[block].ravel(), sums[rows])
     return sums
 
@@ -209,7 +196,7 @@ def _weigh(plan: Plan, values: Floats, block_weights: Floats) -> Floats:
 def _by_root(process: Process, plan: Plan, sites: _Sites, shares: Floats, out: Floats) -> None:
     """The derivative by the root's partials of the site likelihoods weighted by `shares`."""
     flat = out.reshape(len(out), -1)
-    for block, _, rows in plan.levels[-1].segments:
+    for block, rows in plan.blocks:
         np.dot(shares[rows, None], process.root[block].reshape(1, -1), flat[rows])
     if sites.category_scales is not None:
         out *= sites.category_scales

@@ -1,5 +1,6 @@
 """The likelihood of one substitution matrix with +I and +G, and its derivatives by parameter."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from phylosweep_core.models.gamma import gamma_rates
 from phylosweep_core.models.parameters import Parameters
 from phylosweep_core.models.spectrum import Spectrum
 from phylosweep_core.trees.tree import Tree
+
+_NOTHING = np.empty(0)
 
 
 class Derivatives(NamedTuple):
@@ -40,7 +43,7 @@ class SingleMatrix:
         self.spectrum = spectrum or Spectrum(parameters.exchangeabilities, frequencies)
         rates, self._rate_slopes = gamma_rates(1 / parameters.shape, n_categories)
         self._rates = rates / self._variable
-        self._times = (branch_lengths[:, None] * self._rates).ravel()
+        self._times = branch_lengths[:, None].dot(self._rates[None]).ravel()
         self._decays = self.spectrum.decays(self._times)
         transitions = self.spectrum.transitions(self._decays)
         root = np.empty((1, n_categories, len(frequencies)))
@@ -53,23 +56,23 @@ class SingleMatrix:
 
     def derivatives(self, gradient: Process, by_matrix: bool = True) -> Derivatives:
         """Without `by_matrix`, exchangeabilities and frequencies are skipped and left empty."""
-        parameters, by_transition = self.parameters, _by_time(gradient.transitions)
-        by_time = self.spectrum.by_time(self._decays, by_transition).reshape(-1, len(self._rates))
-        by_rate = self.branch_lengths @ by_time
-        by_root, by_invariable = gradient.root[0].sum(0) / len(self._rates), gradient.invariable[0]
-        by_pairs = by_frequency = np.empty(0)
+        parameters, rates, by_transition = self.parameters, self._rates, gradient.transitions
+        by_time = self.spectrum.by_time(self._decays, by_transition).reshape(-1, len(rates))
+        by_rate = self.branch_lengths.dot(by_time)
+        by_root, by_invariable = _mean(len(rates)).dot(gradient.root[0]), gradient.invariable[0]
+        by_moving = by_invariable - by_root
+        by_pairs = by_frequency = _NOTHING
         if by_matrix:
             by_pairs, by_frequency = self.spectrum.by_parameters(
                 self._times, self._decays, by_transition
             )
-            by_frequency += self._variable * by_root + parameters.p_inv * by_invariable
-        by_weight = (by_invariable - by_root) @ parameters.frequencies
+            by_frequency += by_root + parameters.p_inv * by_moving
         return Derivatives(
-            by_time @ self._rates,
+            by_time.dot(rates),
             by_pairs,
             by_frequency,
-            float(by_rate @ self._rate_slopes) / self._variable,
-            float(by_rate @ self._rates / self._variable + by_weight),
+            float(by_rate.dot(self._rate_slopes)) / self._variable,
+            float(by_rate.dot(rates) / self._variable + by_moving.dot(parameters.frequencies)),
         )
 
     @property
@@ -84,13 +87,13 @@ class SingleMatrix:
 
     def branch_bends(self, gradient: Process) -> Floats:
         """(branches,): the weighted sum of L'' / L; less the squared scores, it is (ln L)''."""
-        bends = self.spectrum.by_time(self._decays, _by_time(gradient.transitions), order=2)
+        bends = self.spectrum.by_time(self._decays, gradient.transitions, order=2)
         return bends.reshape(-1, len(self._rates)) @ self._rates**2
 
 
-def _by_time(by_transition: Floats) -> Floats:
-    """Merge the axes of branches and categories."""
-    return by_transition.reshape(-1, *by_transition.shape[-2:])
+@cache
+def _mean(n: int) -> Floats:
+    return np.full(n, 1 / n)
 
 
 def log_likelihood(patterns: SitePatterns, tree: Tree, parameters: Parameters) -> float:

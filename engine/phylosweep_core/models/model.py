@@ -81,11 +81,11 @@ class Model:
     def without_gamma(self) -> "Model":
         return replace(self, n_categories=1, shape=None)
 
-    @property
+    @cached_property
     def without_rate_variation(self) -> "Model":
         return self.without_gamma.without_invariable
 
-    @property
+    @cached_property
     def rate_variation(self) -> tuple[float | None, int, float | None]:
         """Equal for models that differ only in their matrix and frequencies."""
         return self._p_inv, self.n_categories, self._shape
