@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from phylosweep.formats.characters import Characters
 from phylosweep.formats.clustal import clustal_rows
 from phylosweep.formats.document import Document
 from phylosweep.formats.dots import dots_are_matches, with_matches_copied
@@ -11,7 +12,7 @@ from phylosweep.formats.files import decode, read_bytes
 from phylosweep.formats.nexus import nexus_contents
 from phylosweep.formats.phylip import HEADER, phylip_rows
 from phylosweep.formats.rows import Contents, check_lengths, check_names, check_size
-from phylosweep.formats.symbols import check_ascii, detect_alphabet, encode, warn_of_doubts
+from phylosweep.formats.symbols import check_ascii, detect_alphabet, letters_of
 from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.alignments.alphabet import ALPHABETS
 from phylosweep_core.errors import PhylosweepError, suggestion
@@ -34,6 +35,12 @@ def parse_alignment(content: bytes, source: str, alphabet: str | None = None) ->
 
     `source` names the file in messages. `alphabet` is "dna", "protein", or None to detect it.
     """
+    characters = parse_characters(content, source, alphabet)
+    return characters.alignment(characters.declared or detect_alphabet(characters.letters))
+
+
+def parse_characters(content: bytes, source: str, alphabet: str | None = None) -> Characters:
+    """The first half of `parse_alignment`, which refuses no character."""
     if alphabet is not None and alphabet not in ALPHABETS:
         raise PhylosweepError(
             f'There is no alphabet "{alphabet}". {suggestion(alphabet, ALPHABETS)}'
@@ -42,15 +49,14 @@ def parse_alignment(content: bytes, source: str, alphabet: str | None = None) ->
     contents = _contents(document, alphabet)
     rows, alphabet = contents.rows, contents.alphabet or alphabet
     check_names(rows, document)
-    check_ascii(rows, document)
+    if len({len(row.sequence) for row in rows}) > 1:  # An invisible mark would explain that.
+        check_ascii(rows, document)
     check_lengths(rows, document)
     check_size(len(rows), len(rows[0].sequence), document)
-    symbols = ALPHABETS[alphabet] if alphabet else detect_alphabet([row.sequence for row in rows])
-    codes = encode(rows, symbols, document)
-    warn_of_doubts(rows, symbols, alphabet is None, document)
+    letters = letters_of([row.sequence for row in rows])
     if contents.declares_match_dots or dots_are_matches(rows, document):
-        codes = with_matches_copied(codes, rows)
-    return Alignment(tuple(row.name for row in rows), codes, symbols, contents.kept_sites)
+        letters = with_matches_copied(letters)
+    return Characters(document, rows, letters, ALPHABETS.get(alphabet or ""), contents.kept_sites)
 
 
 def format_of(text: str) -> str | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from phylosweep.formats.document import Document
 from phylosweep.formats.rows import Row
+from phylosweep.formats.symbols import letters_of
 from phylosweep_core.arrays import Codes
 
 
@@ -34,17 +35,12 @@ def dots_are_matches(rows: list[Row], document: Document) -> bool:
     )
 
 
-def with_matches_copied(codes: Codes, rows: list[Row]) -> Codes:
-    """The codes, with the first row's wherever the rows have a dot."""
-    return np.where([_characters(row) == ord(".") for row in rows], codes[0], codes)
-
-
-def _characters(row: Row) -> Codes:
-    return np.frombuffer(row.sequence.upper().encode("ascii"), dtype=np.uint8)
+def with_matches_copied(letters: Codes) -> Codes:
+    """(taxa, sites): with the first row's letter for each dot."""
+    return np.where(letters == ord("."), letters[0], letters)
 
 
 def _repeats(row: Row, reference: Row) -> bool:
     """Whether a row spells out a residue that it shares with the reference."""
-    characters = _characters(row)
-    shared = characters[characters == _characters(reference)]
-    return bool(shared.tobytes().translate(None, b"-?~*NX"))
+    own, theirs = letters_of([row.sequence, reference.sequence])
+    return bool(own[own == theirs].tobytes().translate(None, b"-?~*NX"))

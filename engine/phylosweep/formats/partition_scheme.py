@@ -48,7 +48,10 @@ class PartitionScheme:
 
     def on(self, alignment: Alignment) -> "PartitionScheme":
         """The scheme without the blocks that lie wholly in sites left out of mixed data."""
-        kept = alignment.kept_sites
+        return self.within(alignment.kept_sites)
+
+    def within(self, kept: Mask | None) -> "PartitionScheme":
+        """The same as `on`, for an alignment with these `kept_sites`."""
         if kept is None:
             return self
         dropped = [block for block in self.blocks if _is_dropped(block, kept)]

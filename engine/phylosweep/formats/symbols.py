@@ -1,6 +1,5 @@
-"""From the characters of rows to the codes of an alphabet."""
+"""What single characters mean, and what they say about the alphabet."""
 
-import logging
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -13,87 +12,64 @@ from phylosweep_core.alignments.alphabet import DNA, PROTEIN, Alphabet
 from phylosweep_core.arrays import Codes
 from phylosweep_core.errors import PhylosweepError
 
-_ILLEGAL = 255
+ILLEGAL = 255
 
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _BLANK, _BASE, _OTHER, _FOREIGN = range(4)
 _LETTERS = {_BLANK: b"NX-?.~*", _BASE: b"ACGTU", _FOREIGN: b"EFIJLOPQZ"}
 _KINDS = bytes(
-    next((kind for kind, letters in _LETTERS.items() if byte in letters + letters.lower()), _OTHER)
+    next((kind for kind, letters in _LETTERS.items() if byte in letters), _OTHER)
     for byte in range(256)
 )
 """What each byte says about the alphabet."""
 
 
-def detect_alphabet(sequences: Sequence[str]) -> Alphabet:
+def letters_of(sequences: Sequence[str]) -> Codes:
+    """(taxa, sites): in upper case. What is not ASCII becomes a byte that no alphabet has."""
+    text = "".join(sequences)
+    plain = text if text.isascii() else _NOT_ASCII.sub("\0", text)
+    return np.frombuffer(plain.encode().upper(), np.uint8).reshape(len(sequences), -1)
+
+
+def detect_alphabet(letters: Codes, is_among_proteins: bool = False) -> Alphabet:
     """Protein only on good evidence, so that a stray letter in DNA is reported as a mistake.
 
     About a third of a typical protein is letters that DNA lacks, and a quarter is A, C, G or T.
+    For a block of a matrix of proteins, it is DNA that needs the evidence.
     """
-    kinds = np.frombuffer("".join(sequences).encode("ascii", "replace").translate(_KINDS), np.uint8)
+    kinds = np.frombuffer(letters.tobytes().translate(_KINDS), np.uint8)
     n_letters, n_rest, n_foreign = (np.count_nonzero(kinds >= k) for k in (_BASE, _OTHER, _FOREIGN))
+    if is_among_proteins:
+        return DNA if n_rest < 0.1 * n_letters else PROTEIN
     return PROTEIN if n_foreign >= max(2, 0.05 * n_letters) and n_rest > 0.25 * n_letters else DNA
 
 
-def encode(rows: Sequence[Row], alphabet: Alphabet, document: Document) -> Codes:
-    """(taxa, sites): the codes of rows of equal length."""
-    characters = "".join(row.sequence for row in rows).encode("ascii")
-    codes = bytearray(characters).translate(_code_table(alphabet))
-    if (position := codes.find(_ILLEGAL)) >= 0:
-        index, site = divmod(position, len(rows[0].sequence))
-        row = rows[index]
-        remedy = 'Correct it, or write "?" for an unknown.'
-        if alphabet is DNA and _code_table(PROTEIN)[characters[position]] != _ILLEGAL:
-            remedy += ' If these are proteins, set the alphabet to "protein".'
-        kind = "DNA" if alphabet is DNA else alphabet.name
-        raise _bad_character(row, site, f"is not a {kind} symbol. {remedy}", document)
-    return np.frombuffer(codes, dtype=np.uint8).reshape(len(rows), -1)
-
-
-def warn_of_doubts(
-    rows: Sequence[Row], alphabet: Alphabet, is_detected: bool, document: Document
-) -> None:
-    """Say where legal characters may not be read as their writer meant."""
-    logger = logging.getLogger("phylosweep")
-    if alphabet is PROTEIN:
-        for row in rows:
-            if any(mark in row.sequence for mark in "*UOuo"):
-                logger.warning(
-                    '%s, line %d: stops ("*"), "U" and "O" are read as unknown, first in "%s".',
-                    *(document.source, row.line, row.name),
-                )
-                return
-    elif is_detected:
-        characters = "".join(row.sequence for row in rows).encode("ascii")
-        letters = characters.translate(None, b"NXnx-?.~")
-        if 2 * len(letters.translate(None, b"ACGTUacgtu")) > len(letters):
-            logger.warning(
-                "%s is read as DNA, but most of its letters are ambiguity codes. "
-                'If these are proteins, set the alphabet to "protein".',
-                document.source,
-            )
-
-
 def check_ascii(rows: Sequence[Row], document: Document) -> None:
-    """Word processors put in dashes and invisible marks, which also make a row's length wrong."""
+    """Word processors put in dashes and invisible marks."""
     for row in rows:
-        if not row.sequence.isascii() and (found := re.search(r"[^\0-\x7f]", row.sequence)):
-            problem = f"(U+{ord(found[0]):04X}) is in no alphabet. Retype it as plain text."
-            raise _bad_character(row, found.start(), problem, document)
+        if not row.sequence.isascii() and (found := _NOT_ASCII.search(row.sequence)):
+            raise bad_character(row, found.start(), DNA, document)
 
 
-def _bad_character(row: Row, site: int, problem: str, document: Document) -> PhylosweepError:
-    shown = repr(row.sequence[site])[1:-1]
+def bad_character(row: Row, site: int, alphabet: Alphabet, document: Document) -> PhylosweepError:
+    character = row.sequence[site]
+    if not character.isascii():
+        problem = f"(U+{ord(character):04X}) is in no alphabet. Retype it as plain text."
+    else:
+        kind = "DNA" if alphabet is DNA else alphabet.name
+        problem = f'is not a {kind} symbol. Correct it, or write "?" for an unknown.'
+        if alphabet is DNA and code_table(PROTEIN)[ord(character.upper())] != ILLEGAL:
+            problem += ' If these are proteins, set the alphabet to "protein".'
     return document.error(
         row.line_of_site(site, document),
-        f'"{row.name}" has "{shown}" at site {site + 1}, which {problem}',
+        f'"{row.name}" has "{repr(character)[1:-1]}" at site {site + 1}, which {problem}',
     )
 
 
 @cache
-def _code_table(alphabet: Alphabet) -> bytes:
-    """The code of each byte, in either case."""
-    table = bytearray([_ILLEGAL] * 256)
+def code_table(alphabet: Alphabet) -> bytes:
+    """The code of each of the bytes that `letters_of` gives."""
+    table = bytearray([ILLEGAL] * 256)
     for character in (*alphabet.symbols, *alphabet.synonyms):
-        code = alphabet.symbols.index(alphabet.synonyms.get(character, character))
-        table[ord(character)] = table[ord(character.lower())] = code
+        table[ord(character)] = alphabet.symbols.index(alphabet.synonyms.get(character, character))
     return bytes(table)

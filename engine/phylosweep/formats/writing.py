@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Literal
 
-from phylosweep.formats.symbols import detect_alphabet
+from phylosweep.formats.symbols import detect_alphabet, letters_of
 from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.alignments.alphabet import DNA
 from phylosweep_core.errors import PhylosweepError, suggestion
@@ -45,7 +45,7 @@ def _check_sequences(alignment: Alignment, sequences: list[str]) -> None:
         raise PhylosweepError(
             "The alignment has no taxa or no sites, so there is nothing to write."
         )
-    if alignment.alphabet != DNA and detect_alphabet(sequences) == DNA:
+    if alignment.alphabet != DNA and detect_alphabet(letters_of(sequences)) == DNA:
         raise PhylosweepError(
             "These proteins have so few letters that DNA lacks that the file would be read back "
             "as DNA. Write a longer alignment."

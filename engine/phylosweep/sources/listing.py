@@ -50,9 +50,14 @@ def _matches(pattern: str, folder: Path) -> list[Path]:
     elif os.path.exists(path):  # noqa: PTH110
         raise PhylosweepError(f"{path} is a pipe or a device. Save the alignment to a file first.")
     found = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
-    if files := [folder / each for each in found if (folder / each).is_file()]:
+    if files := [folder / each for each in found if _is_file(folder / each)]:
         return files
     raise PhylosweepError(f"{path}: no such file, or no file in that folder. Check the path.")
+
+
+def _is_file(path: Path) -> bool:
+    """A link to a file that has gone counts, so that the locus fails and does not just vanish."""
+    return path.is_file() or not path.exists()
 
 
 def _not_alignments(paths: Sequence[Path]) -> list[Path]:
