@@ -45,8 +45,23 @@ def test_it_rejects_the_true_model_at_the_nominal_rate_and_jc_always():
         for name in tests[0]:
             assert low <= sum(each[name].p.value <= level for each in tests) <= high, (name, level)
     assert sum(each["patterns"].uncentred_p <= 0.3 for each in tests) < low
-    for seed in range(8):
-        assert outcomes(half_with_gaps(GTR_G, seed), "JC", 39, seed)["overall"].p.value <= 0.05
+    for seed in range(12):  # With six taxa, JC is within three sd of one dataset in five.
+        found = outcomes(half_with_gaps(GTR_G, seed, n_taxa=10), "JC", 39, seed)
+        assert found["overall"].p.value <= 0.05
+
+
+def test_data_that_are_likelier_than_the_model_expects_are_rejected_too():
+    found = outcomes(simulated("K80{20}", 20, 300, 1)[0], "K80{5}", 39)
+    assert found["overall"].p.value == 0.025
+    found = found["multinomial"]
+    assert found.observed < found.expected - 3 * found.sd
+    assert found.p.value == 0.05 and found.uncentred_p > 0.5
+
+
+def test_a_far_value_in_a_two_sided_column_has_the_least_overall_p_value():
+    values = np.random.default_rng(1).normal(size=(40, 3))
+    values[0] = -50, 0, 0
+    assert p_value(extremes(values, [True, True, False])[1]).value == 1 / 40
 
 
 def test_one_taxon_of_another_composition_is_noticed():

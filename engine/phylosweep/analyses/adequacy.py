@@ -22,7 +22,7 @@ from phylosweep_core.trees.tree import Tree
 from phylosweep_store.adequacy_records import LEVEL, STATISTICS, AdequacyRecord
 from phylosweep_store.records import DatasetRecord, FitSetRecord
 
-REVISION = 1
+REVISION = 2
 """Raise this when a change in the method makes stored tests unfit for reuse."""
 
 

@@ -20,7 +20,10 @@ from phylosweep_core.simulation.evolve import evolve
 from phylosweep_core.simulation.gaps import gap_mask, with_gaps
 from phylosweep_core.trees.tree import Tree
 
-_TWO_SIDED = {"multinomial": False, "patterns": True, "composition": False}
+_STATISTICS = "multinomial", "patterns", "composition"
+_TWO_SIDED, _CLASSICALLY_TWO_SIDED = (True, True, False), (False, True, False)
+"""Goldman counts only a high multinomial statistic. But with many taxa nearly every pattern is
+unique, the statistic is a constant less the log-likelihood, and misfit can move it either way."""
 
 _POOL_SITES_PER_PARAMETER = 400
 """The pool's noise is then 1 / 400 of the variance of a statistic before centring."""
@@ -44,7 +47,7 @@ class Outcome:
 @dataclass(frozen=True, eq=False)
 class Adequacy:
     outcomes: dict[str, Outcome]
-    """By statistic. The last is "overall": the least of the others' P values, as a statistic."""
+    """By statistic. The last is "overall": the least P value in any of the others' tails."""
     converged: bool
     """Whether every fit did. A sample whose fit did not is counted with the rest."""
 
@@ -70,7 +73,7 @@ def parametric_bootstrap(
     centring = Centring(pool, np.tile(sizes, copies), tree, process)
     # Every sample starts at the values that made it, with the curvature that is expected there.
     curvature = Estimator(pool, composite, tree).surfaces(tree)[0].curvature(start)
-    values, shifts = np.zeros((2, n_samples + 1, len(_TWO_SIDED)))
+    values, shifts = np.zeros((2, n_samples + 1, len(_STATISTICS)))
     values[0], converged = _statistics(estimator, estimate, sizes), fit.converged
     for row in range(1, n_samples + 1):
         estimator = Estimator(site_patterns(simulated(1)), composite, tree)
@@ -94,14 +97,17 @@ def _statistics(estimator: Estimator, estimate: Estimate, sizes: Floats) -> list
 
 def _outcomes(values: Floats, shifts: Floats) -> dict[str, Outcome]:
     """Both are (the data and then each sample, statistics)."""
-    centred, two_sided = values - shifts, [*_TWO_SIDED.values()]
+    centred = values - shifts
     outcomes = {
-        name: _outcome(own, p_value(own, sides), p_value(uncentred, sides))
-        for (name, sides), own, uncentred in zip(
-            _TWO_SIDED.items(), centred.T, values.T, strict=True
+        name: _outcome(
+            centred[:, at],
+            p_value(centred[:, at], _TWO_SIDED[at]),
+            p_value(values[:, at], _CLASSICALLY_TWO_SIDED[at]),
         )
+        for at, name in enumerate(_STATISTICS)
     }
-    (least, ranks), (_, uncentred) = (extremes(each, two_sided) for each in (centred, values))
+    least, ranks = extremes(centred, _TWO_SIDED)
+    _, uncentred = extremes(values, _CLASSICALLY_TWO_SIDED)
     return outcomes | {"overall": _outcome(least, p_value(ranks), p_value(uncentred))}
 
 

@@ -35,11 +35,13 @@ def p_value(values: Floats, two_sided: bool = False) -> PValue:
 
 
 def extremes(values: Floats, two_sided: Sequence[bool]) -> tuple[Floats, Floats]:
-    """Each row's least P value over the columns, and a number that is higher as that is lower.
+    """Each row's least P value in any one tail of a column, and a rank that rises as that falls.
 
-    Every tail has a row at its very end, so ties are common. The farther out comes first.
+    None is doubled, or with few samples no two-sided column could ever give the least. Every tail
+    has a row at its very end, so ties are common. The farther out comes first.
     """
-    least = np.min([*map(p_values, values.T, two_sided)], axis=0)
+    tails = [*values.T, *-values.T[np.array(two_sided)]]
+    least = np.min([*map(p_values, tails)], axis=0)
     z = (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-3)
     farthest = np.where(two_sided, abs(z), z).max(axis=1)
     return least, np.arctan(farthest) / 4 - least * len(values)
