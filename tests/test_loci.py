@@ -146,6 +146,68 @@ def test_a_nexus_file_is_its_own_partition_file_and_may_mix_genes_and_proteins(m
     assert 'read as DNA: "gene"' in caplog.text
 
 
+def blocks_of(rows, lines):
+    Path("m.part").write_text("\n".join(lines))
+    return {
+        r.name: r for r in FileSettings(write("m", rows), None, "m.part").resolve(Path()).recipes(1)
+    }
+
+
+@pytest.mark.parametrize("mark", ["E", "!", "\u2013"])
+def test_an_illegal_character_fails_only_its_block(matrix, mark):
+    matrix["c"] = matrix["c"][:279] + mark + matrix["c"][280:]
+    Path("m.part").write_text("one = 1-150\ntwo = 151-300")
+    results = phylosweep.select(write("m.fasta", matrix), partitions="m.part", models="JC")
+    assert [each.name for each in results.datasets] == ["one"]
+    assert f'm.fasta, line 6: "c" has "{mark}" at site 280' in results.failures["two"]
+
+
+@pytest.mark.parametrize("n_residues", [20, 600])
+def test_each_block_has_its_own_alphabet(matrix, caplog, n_residues):
+    protein = simulated("LG", 6, n_residues, seed=1)[0].sequences()
+    genes = {taxon: row.replace("?", "N") for taxon, row in matrix.items()}
+    rows = {
+        x: f"{row[:150]}{row[150:].replace('T', 'U')}{row[150:299]}{'E' if x == 'b' else 'A'}{own}"
+        for (x, row), own in zip(genes.items(), protein, strict=True)
+    }
+    found = blocks_of(rows, ["dna = 1-150", "rna = 151-300", "typo = 301-450", "product = 451-."])
+    assert found["dna"].load().alignment.taxa == (*"abcde",)
+    assert found["rna"].load().alignment.sequences() == [row[150:] for row in genes.values()]
+    assert found["product"].load().alignment.sequences() == protein
+    assert ("DNA: " if n_residues > 300 else 'protein: "product"') in caplog.text
+    with pytest.raises(phylosweep.PhylosweepError, match='"b" has "E" at site 450'):
+        found["typo"].load()
+
+
+def test_a_link_to_a_locus_that_has_gone_is_a_failure():
+    write_alignment("loci/a.fa"), Path("loci/b.fa").symlink_to("gone.fa")
+    assert "b.fa: No such file" in phylosweep.check("loci").failures["b.fa"]
+
+
+def test_a_failed_block_is_named_however_short_its_name(command, matrix):
+    write("m.fasta", matrix | {"a": "!" + matrix["a"][1:]})
+    Path("m.part").write_text("1 = 1-150\n2 = 151-300")
+    assert "\n  1: m.fasta, line 2" in command("select m.fasta --partitions m.part --models JC").err
+
+
+def test_each_warning_is_given_once(command, matrix):
+    Path("loci").mkdir(), Path("loci/README").touch()
+    for name in "xy":
+        write(f"loci/{name}.fa", {taxon: f".{row[151:]}" for taxon, row in matrix.items()})
+    drawn = f"support loci --method jackknife --replicates 10 --tree '{TREE}'"
+    for line in ("models loci --for iqtree --models JC", drawn):
+        said = command(line).err
+        assert said.count("README") == said.count('x.fa: "." is read as a gap') == 1
+
+
+@pytest.mark.parametrize("name", ["select", "adequacy --samples 39", "disagreement"])
+def test_the_commands_on_loci_say_the_same_of_the_tree_and_the_store(command, matrix, name):
+    write("few", {taxon: matrix[taxon] for taxon in "abce"})
+    line = f"{name} few --models JC,K80 --tree '{TREE}' --db s.db"
+    assert 'pruned to those of "few"' in command(line).err
+    assert "already had the fits of 1 of 1" in command(line).err
+
+
 def test_what_else_lies_in_a_folder_is_left_out_by_name(command):
     content = Path(write_alignment("loci/a.txt")).read_bytes()
     Path("loci/b.gz").write_bytes(gzip.compress(content))
@@ -191,7 +253,8 @@ def test_a_second_call_fits_only_what_is_missing_and_prints_it_all(command, fitt
             return run_here(work, n_threads)
 
         patch.setattr(workers, "run_here", stopping)
-        assert command(f"{line} bic --db s.db").status == 130
+        stopped = command(f"{line} bic --db s.db")
+        assert stopped.status == 130 and "same command again" in stopped.err
     fitted.clear()
     finished = command(f"{line} bic,dt --db s.db")
     assert fitted == [120] and "2 of 3 loci" in finished.err

@@ -8,8 +8,16 @@ from phylosweep.analyses.adequacy_settings import AdequacySettings
 from phylosweep.analyses.analysis import Context
 from phylosweep.analyses.select_settings import SelectSettings
 from phylosweep.api.adequacy_result import AdequacyResults
-from phylosweep.api.arguments import Alignments, Paths, as_files, as_path, as_paths, require_choices
-from phylosweep.api.calls import Step, analyse
+from phylosweep.api.arguments import (
+    Alignments,
+    Paths,
+    as_files,
+    as_models,
+    as_path,
+    as_paths,
+    require_choices,
+)
+from phylosweep.api.calls import Step, analyse, tell_of_pruning
 from phylosweep.sources.files import FileSettings
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_store.location import Location
@@ -39,19 +47,22 @@ def adequacy(
     steps, path, own = {}, os.fspath(tree), as_paths(matrices)
     require_choices(FileSettings((), alphabet))
     if model.strip().lower().startswith("selected:"):
-        candidates = models if models is None or isinstance(models, str) else tuple(models)
         criteria = (model.rpartition(":")[2].strip(),)
-        selecting = SelectSettings(models=candidates, matrices=own, tree=path, criteria=criteria)
-        steps["select"] = Step(selecting, selecting.resolve(Context(seed=seed, alphabet=alphabet)))
+        selecting = SelectSettings(
+            models=as_models(models), matrices=own, tree=path, criteria=criteria
+        )
+        select = selecting.resolve(Context(seed=seed, alphabet=alphabet))
+        steps["select"] = Step(selecting, select)
         testing = AdequacySettings(model, samples=samples)
     elif models is None:
         testing = AdequacySettings(model, path, own, samples)
     else:
         raise PhylosweepError(f'With the model "{model}" nothing is selected. Leave out models.')
     earlier = {name: step.analysis for name, step in steps.items()}
-    context = Context(seed=seed, alphabet=alphabet, earlier=earlier)
-    steps["adequacy"] = Step(testing, testing.resolve(context))
+    analysis = testing.resolve(Context(seed=seed, alphabet=alphabet, earlier=earlier))
+    steps["adequacy"] = Step(testing, analysis)
     with as_files(alignments) as files:
         loci = FileSettings(files, alphabet, as_path(partitions))
         found = analyse(loci, steps, db=db, study=study, workers=workers, progress=progress)
-    return AdequacyResults(found["adequacy"].datasets, found["adequacy"].failures)
+    tell_of_pruning(analysis.topology or select.topology, found["adequacy"])
+    return AdequacyResults(found["adequacy"])

@@ -25,6 +25,15 @@ def as_path(path: str | os.PathLike[str] | None) -> str | None:
     return None if path is None else os.fspath(path)
 
 
+def as_models(models: str | Iterable[str] | None) -> str | tuple[str, ...] | None:
+    """Text is a set's name or a list, which the settings tell apart."""
+    return models if models is None or isinstance(models, str) else tuple(models)
+
+
+def as_criteria(criteria: str | Iterable[str] | None) -> tuple[str, ...] | None:
+    return (criteria,) if isinstance(criteria, str) else tuple(criteria or ()) or None
+
+
 @contextmanager
 def as_files(alignments: Alignments) -> Iterator[tuple[str, ...]]:
     """Alignments in memory become files for a while, named by their content."""

@@ -1,15 +1,15 @@
 """`check`: what the user's alignments hold, and what looks wrong, before anything is fitted."""
 
-import logging
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from phylosweep.analyses.inspection import Inspection, LocusRow, Problem, SequenceRow, inspect
-from phylosweep.api.arguments import Alignments, as_files, require_choices
+from phylosweep.api.arguments import Alignments, as_files, as_path, require_choices
+from phylosweep.api.tables import frame
+from phylosweep.formats.held_warnings import held_warnings
 from phylosweep.sources.dataset import Recipe
 from phylosweep.sources.files import FileSettings
 from phylosweep_core.alignments.near_names import near_matches
@@ -100,9 +100,7 @@ class Checked:
         return "\n".join([repr(self.loci), *(message for *_, message in self.rows("problems"))])
 
     def _frame(self, table: Table) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.rows(table), columns=list(COLUMNS[table]))
+        return frame(self.rows(table), COLUMNS[table])
 
 
 def check(
@@ -117,10 +115,9 @@ def check(
     the blocks of the one alignment.
     """
     with as_files(alignments) as files:
-        blocks = None if partitions is None else os.fspath(partitions)
-        settings = FileSettings(files, alphabet, blocks)
+        settings = FileSettings(files, alphabet, as_path(partitions))
         require_choices(settings)
-        with _held_warnings() as notes:
+        with held_warnings() as notes:
             source = settings.resolve(Path())
         by_name = {recipe.name: _inspected(recipe) for recipe in source.recipes(1)}
         inspections = [by_name[name] for name in source.files]
@@ -135,27 +132,10 @@ def check(
 
 def _inspected(recipe: Recipe) -> Inspection:
     try:
-        with _held_warnings() as warnings:
+        with held_warnings() as warnings:
             dataset = recipe.load()
     except PhylosweepError as error:
         return Inspection(LocusRow(recipe.name), (), (Problem(recipe.name, "error", str(error)),))
     found = inspect(recipe.name, dataset)
     of_reading = (Problem(recipe.name, "warning", each) for each in warnings)
     return replace(found, problems=(*of_reading, *found.problems))
-
-
-@contextmanager
-def _held_warnings() -> Iterator[list[str]]:
-    """Collects what the readers would log."""
-    messages: list[str] = []
-
-    def hold(record: logging.LogRecord) -> bool:
-        messages.append(record.getMessage())
-        return False
-
-    log = logging.getLogger("phylosweep")
-    log.addFilter(hold)
-    try:
-        yield messages
-    finally:
-        log.removeFilter(hold)

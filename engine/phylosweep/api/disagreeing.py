@@ -8,8 +8,17 @@ from phylosweep.analyses.analysis import Context
 from phylosweep.analyses.disagreement_settings import DisagreementSettings
 from phylosweep.analyses.disagreement_trees import Method
 from phylosweep.analyses.select_settings import SelectSettings
-from phylosweep.api.arguments import Alignments, Paths, as_files, as_paths, require_choices
-from phylosweep.api.calls import Step, analyse
+from phylosweep.api.arguments import (
+    Alignments,
+    Paths,
+    as_criteria,
+    as_files,
+    as_models,
+    as_path,
+    as_paths,
+    require_choices,
+)
+from phylosweep.api.calls import Step, analyse, tell_of_pruning
 from phylosweep.api.disagreement_result import Disagreements
 from phylosweep.sources.files import FileSettings
 from phylosweep_core.models.strings import Estimation
@@ -42,11 +51,11 @@ def disagreement(
     which the models are selected, and each chosen model then gets a search of its own.
     """
     selecting = SelectSettings(
-        models=models if models is None or isinstance(models, str) else tuple(models),
+        models=as_models(models),
         frequencies=frequencies,
         matrices=as_paths(matrices),
         tree=os.fspath(tree),
-        criteria=(criteria,) if isinstance(criteria, str) else tuple(criteria or ()) or None,
+        criteria=as_criteria(criteria),
     )
     comparing = DisagreementSettings(support=support, replicates=replicates, threshold=threshold)
     require_choices(selecting, comparing, FileSettings((), alphabet))
@@ -54,6 +63,7 @@ def disagreement(
     analysis = comparing.resolve(Context(seed=seed, earlier={"select": select}))
     steps = {"select": Step(selecting, select), "disagreement": Step(comparing, analysis)}
     with as_files(alignments) as files:
-        loci = FileSettings(files, alphabet, None if partitions is None else os.fspath(partitions))
+        loci = FileSettings(files, alphabet, as_path(partitions))
         found = analyse(loci, steps, db=db, study=study, workers=workers, progress=progress)
+    tell_of_pruning(select.topology, found["select"])
     return Disagreements(found["select"], found["disagreement"])

@@ -1,12 +1,12 @@
 """What `disagreement` gives back."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from phylosweep.api.results import DatasetResult, Results
+from phylosweep.api.tables import frame, share
 from phylosweep_store.columns import VIEW_COLUMNS
 from phylosweep_store.disagreement_records import OUTCOMES, seriousness
 from phylosweep_store.rows import Row
@@ -53,8 +53,7 @@ class Disagreements:
         if table == "loci" or not loci:
             return loci
         counts, n = Counter(each["outcome"] for each in loci), len(loci)
-        shares = ((name, counts[name], counts[name] / n) for name in OUTCOMES)
-        rows = ((name, count, n, p, math.sqrt(p * (1 - p) / n)) for name, count, p in shares)
+        rows = ((name, counts[name], n, *share(counts[name], n)) for name in OUTCOMES)
         return [dict(zip(COLUMNS["summary"], row, strict=True)) for row in rows]
 
     def __repr__(self) -> str:
@@ -62,12 +61,8 @@ class Disagreements:
         return "\n".join([*lines, *self.failures.values()])
 
     def _frame(self, table: str) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.rows(table), columns=list(COLUMNS[table]))
+        return frame(self.rows(table), COLUMNS[table])
 
 
 def pair_rows(locus: DatasetResult) -> list[Row]:
-    shared = vars(locus.dataset) | {"dataset": locus.name}
-    rows = (shared | vars(each) for each in locus.fit_set.disagreements)
-    return [{name: row.get(name) for name in _VIEW} for row in rows]
+    return locus.rows("criterion_disagreements")

@@ -7,14 +7,16 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from phylosweep.api.arguments import Alignments, Paths, as_files, as_paths
+from phylosweep.api.arguments import Alignments, Paths, as_files, as_path, as_paths
 from phylosweep.api.results import Results
 from phylosweep.api.selecting import select
+from phylosweep.api.tables import frame
+from phylosweep.formats.held_warnings import held_warnings
 from phylosweep.formats.saving import filling, require_new_folder
 from phylosweep.programs.bundle import COLUMNS, PROGRAMS, Bundle, bundle
 from phylosweep.programs.choices import Choice, no_choice
 from phylosweep.references import own_matrices
-from phylosweep.sources.files import FileSettings
+from phylosweep.sources.files import FileRecipe
 from phylosweep_core.errors import PhylosweepError, suggestion
 from phylosweep_core.models.strings import Estimation
 from phylosweep_store.location import Location
@@ -31,9 +33,7 @@ class WrittenModels(Bundle):
     @property
     def models(self) -> "pd.DataFrame":
         """A row for each locus."""
-        import pandas as pd
-
-        return pd.DataFrame(self.rows, columns=list(COLUMNS))
+        return frame(self.rows, COLUMNS)
 
     def __repr__(self) -> str:
         return "\n".join([f"In {self.folder}:", *self.commands, *self.notes])
@@ -80,7 +80,7 @@ def models(
     folder = _free_folder(program) if output is None else Path(output)
     require_new_folder(folder)
     narrowed = {"locus": locus, "condition": condition, "analysis": analysis}
-    blocks, own = None if partitions is None else os.fspath(partitions), as_paths(matrices)
+    blocks, own = as_path(partitions), as_paths(matrices)
     with as_files(alignments) as files:
         if files:
             _refuse(narrowed, "chooses among stored results. Leave it out, or name no alignment.")
@@ -89,7 +89,7 @@ def models(
                 criteria=criterion, matrices=own, alphabet=alphabet, seed=seed, db=db,
                 study=study or "select", workers=workers, progress=progress,
             )  # fmt: skip
-            choices, failures = _choices(results, FileSettings(files, alphabet, blocks), own)
+            choices, failures = _choices(results, own)
         else:
             from phylosweep.programs.stored import stored_choices
             from phylosweep_store.database import open_reader
@@ -99,7 +99,8 @@ def models(
                 "tree": tree != "bionj", "frequencies": frequencies != "ml",
             }  # fmt: skip
             _refuse(settings, "is for selecting on alignments. Name some, or leave it out.")
-            choices, failures = stored_choices(open_reader(db), criterion, study=study, **narrowed)
+            with open_reader(db) as store:
+                choices, failures = stored_choices(store, criterion, study=study, **narrowed)
     by_default = together is None and blocks is not None
     made = bundle(target, choices, failures, fixed, bool(together or (by_default and not obstacle)))
     with filling(folder) as save:
@@ -127,10 +128,7 @@ def _refuse(options: Mapping[str, object], reason: str) -> None:
             raise PhylosweepError(f"--{name} {reason}")
 
 
-def _choices(
-    results: Results, files: FileSettings, matrix_files: Sequence[str]
-) -> tuple[list[Choice], dict[str, str]]:
-    recipes = {recipe.key: recipe for recipe in files.resolve(Path()).recipes(1)}
+def _choices(results: Results, matrix_files: Sequence[str]) -> tuple[list[Choice], dict[str, str]]:
     matrices = own_matrices(matrix_files, Path())
     choices, failures = [], dict(results.failures)
     for each in results.datasets:
@@ -138,6 +136,8 @@ def _choices(
         if (model := selection.selected_model) is None:
             failures[each.name] = no_choice(each.name, criterion, selection.note)
             continue
-        alignment = recipes[each.dataset.key].load().alignment
+        locus = results.loci[each.name]
+        with held_warnings():
+            alignment = FileRecipe(each.name, locus, locus.checksum).load().alignment
         choices.append(Choice.of(each.name, criterion, alignment, each.fit_set, model, matrices))
     return choices, failures

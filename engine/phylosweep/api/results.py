@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from phylosweep.api.tables import frame
 from phylosweep.sources.locus import Locus
 from phylosweep_store import rows
 from phylosweep_store.columns import VIEW_COLUMNS
@@ -21,7 +22,14 @@ class DatasetResult:
     selections: Mapping[str, SelectionRecord]
     """By criterion."""
 
-    def rows(self, view: str, ranked_by: str) -> list[rows.Row]:
+    def rows(self, view: str, ranked_by: str = "bic") -> list[rows.Row]:
+        own = {
+            "model_adequacy": self.fit_set.adequacy,
+            "criterion_disagreements": self.fit_set.disagreements,
+        }
+        if view in own:
+            merged = (vars(self.dataset) | vars(x) | {"dataset": self.name} for x in own[view])
+            return [{name: row.get(name) for name in VIEW_COLUMNS[view]} for row in merged]
         if view == "model_selections":
             return rows.model_selections(self.name, self.dataset, self.selections)
         if view == "model_averages":
@@ -98,6 +106,4 @@ class Results:
         return "\n".join([repr(shown), *self.failures.values()])
 
     def _frame(self, view: str) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.rows(view), columns=list(VIEW_COLUMNS[view]))
+        return frame(self.rows(view), VIEW_COLUMNS[view])

@@ -9,6 +9,7 @@ from phylosweep.analyses.support_data import Usable
 from phylosweep.api.calls import Step, analyse
 from phylosweep.api.support_result import SupportResult, SupportResults
 from phylosweep.api.support_trees import Drawing
+from phylosweep.formats.held_warnings import held_warnings
 from phylosweep.formats.saving import require_writable, write_lines
 from phylosweep.sources.files import FileSource
 from phylosweep.sources.locus import Locus
@@ -60,7 +61,8 @@ def _given_trees(
     trees, misfits = {}, {}
     for recipe in source.recipes(1) if drawing.written else ():
         try:
-            dataset = recipe.load()
+            with held_warnings():  # Its task will give them.
+                dataset = recipe.load()
             usable = Usable.of(dataset).dataset
         except PhylosweepError:
             continue  # Its task will fail with the reason.

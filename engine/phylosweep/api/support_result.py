@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from phylosweep.api.tables import frame
 from phylosweep_core.mcmc.posterior import Posterior
 from phylosweep_store import rows
 from phylosweep_store.columns import VIEW_COLUMNS
@@ -36,7 +37,7 @@ class SupportResult:
     @property
     def splits(self) -> "pd.DataFrame":
         """`clade_support`: every split at 0.01 or more, the best supported first."""
-        return _frame(self.rows())
+        return frame(self.rows(), VIEW_COLUMNS["clade_support"])
 
     @property
     def converged(self) -> bool:
@@ -67,7 +68,7 @@ class SupportResults:
     @property
     def splits(self) -> "pd.DataFrame":
         """`clade_support`, locus by locus."""
-        return _frame(self.rows())
+        return frame(self.rows(), VIEW_COLUMNS["clade_support"])
 
     @property
     def converged(self) -> bool:
@@ -79,9 +80,3 @@ class SupportResults:
     def __repr__(self) -> str:
         shown = repr(self.splits[["dataset", "support", "mcse", "taxa"]])
         return "\n".join([shown, *self.failures.values()])
-
-
-def _frame(splits: list[rows.Row]) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(splits, columns=list(VIEW_COLUMNS["clade_support"]))

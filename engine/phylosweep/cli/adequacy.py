@@ -2,14 +2,20 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 import phylosweep
+from phylosweep.cli.calling import (
+    call_twin,
+    finish,
+    print_view,
+)
 from phylosweep.cli.data_options import (
     Alignments,
     Alphabet,
     Loci,
     Matrices,
+    Models,
     Seed,
     StoreIn,
     StudyName,
@@ -18,6 +24,7 @@ from phylosweep.cli.options import Formatted, Workers
 
 
 def adequacy(
+    context: Context,
     alignments: Alignments,
     partitions: Loci = None,
     model: Annotated[
@@ -29,9 +36,7 @@ def adequacy(
     tree: Annotated[
         str, Option(metavar="FILE", help="A fixed topology, or bionj or nj; ml searches.")
     ] = "bionj",
-    models: Annotated[
-        str | None, Option(metavar="SET", help="The candidates, as for select.")
-    ] = None,
+    models: Models = None,
     matrices: Matrices = None,
     alphabet: Alphabet = None,
     format: Formatted = "table",
@@ -41,21 +46,11 @@ def adequacy(
     workers: Workers = None,
 ) -> None:
     """Test whether the chosen model could have made each locus."""
-    results = phylosweep.adequacy(
-        alignments,
-        partitions=partitions,
-        model=model,
-        samples=samples,
-        tree=tree,
-        models=models,
-        matrices=matrices or (),
-        alphabet=alphabet,
-        seed=seed,
-        db=db,
-        study=study,
-        workers=workers,
-        progress=True,
-    )
+    results = call_twin(phylosweep.adequacy, context)
     from phylosweep.cli.adequacy_report import print_adequacy
 
-    print_adequacy(results, format)
+    if format == "table":
+        print_adequacy(results)
+    else:
+        print_view(results.tested, "model_adequacy", format)
+    finish(results.tested)

@@ -4,22 +4,17 @@ import textwrap
 
 from phylosweep.api.adequacy_result import AdequacyResults
 from phylosweep.api.results import DatasetResult
-from phylosweep.cli.failures import exit_on_failures
-from phylosweep.cli.options import Format
-from phylosweep.cli.output import print_rows, print_table, show
+from phylosweep.cli.output import print_table, show
 from phylosweep.cli.reports import heading
 from phylosweep_store.adequacy_records import LEVEL, STATISTICS, verdict
-from phylosweep_store.columns import VIEW_COLUMNS
 
 
-def print_adequacy(results: AdequacyResults, format: Format) -> None:
-    if format != "table":
-        print_rows(VIEW_COLUMNS["model_adequacy"], [[*r.values()] for r in results.rows()], format)
-    elif len(results.datasets) == 1:
-        _print_locus(results.datasets[0])
-    elif results.datasets:
+def print_adequacy(results: AdequacyResults) -> None:
+    loci = results.tested.datasets
+    if len(loci) == 1:
+        _print_locus(loci[0])
+    elif loci:
         _print_loci(results)
-    exit_on_failures(results.failures, len(results.datasets))
 
 
 def _print_locus(locus: DatasetResult) -> None:
@@ -39,7 +34,7 @@ def _print_locus(locus: DatasetResult) -> None:
 
 def _print_loci(results: AdequacyResults) -> None:
     rows = []
-    for each in results.datasets:
+    for each in results.tested.datasets:
         tests = each.fit_set.adequacy
         remark = "rejected" if tests[0].rejected else "not rejected"
         remark += ", unconverged" * (not tests[0].converged)

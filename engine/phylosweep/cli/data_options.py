@@ -36,3 +36,11 @@ StoreIn = Annotated[
 ]
 StudyName = Annotated[str, Option(metavar="NAME", help="The study that they join in the store.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
+Models = Annotated[
+    str | None,
+    Option(
+        metavar="SET",
+        help="dna16, dna24, dna56, dna88, protein68, protein208, or a list such as JC,HKY+G4."
+        "  [default: dna88 or protein68]",
+    ),
+]

@@ -2,30 +2,41 @@
 
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Context, Option
 
 import phylosweep
-from phylosweep.cli.alignments import finish
+from phylosweep.cli.calling import (
+    call_twin,
+    comma_separated,
+    finish,
+    print_named,
+)
 from phylosweep.cli.data_options import (
     Alignments,
     Alphabet,
     Frequencies,
     Loci,
     Matrices,
+    Models,
     Seed,
     StoreIn,
     StudyName,
 )
 from phylosweep.cli.options import Formatted, Workers
-from phylosweep.cli.output import print_rows, say
+from phylosweep.cli.output import say
 
 
 def disagreement(
+    context: Context,
     alignments: Alignments,
     partitions: Loci = None,
-    criterion: Annotated[
+    criteria: Annotated[
         list[str] | None,
-        Option(metavar="C", help="Two or more, as for select.  [default: all that apply]"),
+        Option(
+            "--criterion",
+            metavar="C",
+            help="Two or more, as for select.  [default: all that apply]",
+        ),
     ] = None,
     support: Annotated[
         Literal["alrt", "ml-bootstrap"],
@@ -41,9 +52,7 @@ def disagreement(
     tree: Annotated[
         str, Option(metavar="FILE", help="The tree on which models are selected, as for select.")
     ] = "bionj",
-    models: Annotated[
-        str | None, Option(metavar="SET", help="As for select.  [default: dna88 or protein68]")
-    ] = None,
+    models: Models = None,
     frequencies: Frequencies = "ml",
     matrices: Matrices = None,
     alphabet: Alphabet = None,
@@ -61,33 +70,16 @@ def disagreement(
     workers: Workers = None,
 ) -> None:
     """Show whether the criteria's different choices change the tree."""
-    found = phylosweep.disagreement(
-        alignments,
-        partitions=partitions,
-        criteria=[name.strip() for each in criterion or () for name in each.split(",")],
-        support=support,
-        threshold=threshold,
-        replicates=replicates,
-        tree=tree,
-        models=models,
-        frequencies=frequencies,
-        matrices=matrices or (),
-        alphabet=alphabet,
-        seed=seed,
-        db=db,
-        study=study,
-        workers=workers,
-        progress=True,
-    )
+    found = call_twin(phylosweep.disagreement, context, criteria=comma_separated(criteria))
     from phylosweep.api.disagreement_result import COLUMNS
     from phylosweep.cli.disagreement_report import print_disagreements
-    from phylosweep.cli.reports import omissions
+    from phylosweep.cli.select_report import omissions
 
     if format == "table":
         print_disagreements(found, rows or ("loci" if found.compared.datasets[1:] else "pairs"))
     else:
         table = rows or "pairs"
-        print_rows(COLUMNS[table], [list(row.values()) for row in found.rows(table)], format)
+        print_named(COLUMNS[table], found.rows(table), format)
     for line in omissions(found.selection):
         say(line)
     for each in found.compared.datasets:

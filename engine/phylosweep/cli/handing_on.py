@@ -4,15 +4,19 @@ import shlex
 from typing import Annotated, Literal
 
 import typer
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import phylosweep
-from phylosweep.cli.data_options import Alphabet, Frequencies, Loci, Matrices, Seed
+from phylosweep.cli.calling import (
+    call_twin,
+)
+from phylosweep.cli.data_options import Alphabet, Frequencies, Loci, Matrices, Models, Seed
 from phylosweep.cli.options import Formatted, Workers
 from phylosweep.cli.output import print_rows, say, show
 
 
 def models(
+    context: Context,
     program: Annotated[
         Literal["iqtree", "raxml-ng", "phyml", "mrbayes"],
         Option("--for", help="The program that is to run them."),
@@ -45,9 +49,7 @@ def models(
     ] = None,
     partitions: Loci = None,
     tree: Annotated[str, Option(metavar="FILE", help="The topology, as for select.")] = "bionj",
-    models: Annotated[
-        str | None, Option(metavar="SET", help="The candidates, as for select.")
-    ] = None,
+    models: Models = None,
     frequencies: Frequencies = "ml",
     matrices: Matrices = None,
     alphabet: Alphabet = None,
@@ -68,28 +70,7 @@ def models(
     workers: Workers = None,
 ) -> None:
     """Write the chosen models for IQ-TREE, RAxML-NG, PhyML or MrBayes."""
-    written = phylosweep.models(
-        alignments or (),
-        program=program,
-        criterion=criterion,
-        fixed=fixed,
-        together=together,
-        output=output,
-        partitions=partitions,
-        tree=tree,
-        models=models,
-        frequencies=frequencies,
-        matrices=matrices or (),
-        alphabet=alphabet,
-        seed=seed,
-        db=db,
-        study=study,
-        locus=locus,
-        condition=condition,
-        analysis=analysis,
-        workers=workers,
-        progress=True,
-    )
+    written = call_twin(phylosweep.models, context)
     from phylosweep.programs.bundle import COLUMNS, SCRIPT
 
     if format == "table":

@@ -2,10 +2,13 @@
 
 from typing import Annotated
 
-import typer
-from typer import Option
+from typer import Context, Option
 
 import phylosweep
+from phylosweep.cli.calling import (
+    call_twin,
+    exit_on_failures,
+)
 from phylosweep.cli.data_options import (
     Alignments,
     Alphabet,
@@ -15,12 +18,11 @@ from phylosweep.cli.data_options import (
     StoreIn,
     StudyName,
 )
-from phylosweep.cli.failures import exit_on_failures
 from phylosweep.cli.options import Formatted, Workers
-from phylosweep.cli.output import say
 
 
 def support(
+    context: Context,
     alignments: Alignments,
     method: Annotated[
         str,
@@ -108,35 +110,7 @@ def support(
     workers: Workers = None,
 ) -> None:
     """Estimate clade support, and put it on a tree."""
-    try:
-        result = phylosweep.support(
-            alignments,
-            partitions=partitions,
-            method=method,
-            model=model,
-            branch_prior=branch_prior,
-            budget=budget,
-            split_error=split_error,
-            ess=ess,
-            replicates=replicates,
-            deletion=deletion,
-            max_trees=max_trees,
-            tree=tree,
-            output=output,
-            shortest_trees=shortest_trees,
-            trace=trace,
-            checkpoint=checkpoint,
-            matrices=matrices or (),
-            alphabet=alphabet,
-            seed=seed,
-            db=db,
-            study=study,
-            workers=workers,
-            progress=True,
-        )
-    except KeyboardInterrupt:
-        say("Stopped.")
-        raise typer.Exit(130) from None
+    result = call_twin(phylosweep.support, context)
     from phylosweep.api.support_result import SupportResult
     from phylosweep.cli.support_report import print_support, print_support_of_loci
 
@@ -144,4 +118,4 @@ def support(
         print_support(result, format, shows_tree=output is None)
     else:
         print_support_of_loci(result, format)
-        exit_on_failures(result.failures, len(result.loci))
+        exit_on_failures(result.failures, len(result.loci) + len(result.failures))

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from phylosweep.analyses.support_methods import MAX_SHORTEST
 from phylosweep.api.support_result import SupportResult, SupportResults
+from phylosweep.cli.calling import print_named
 from phylosweep.cli.options import Format
-from phylosweep.cli.output import print_rows, print_table, say, show
+from phylosweep.cli.output import print_table, say, show
 from phylosweep.cli.reports import heading
 from phylosweep_core.errors import quoted_list
 from phylosweep_core.support.consensus import MAJORITY
@@ -100,7 +101,7 @@ def _print_loci(loci: Sequence[SupportResult]) -> None:
 def _print_view(rows: list[Row], format: Format) -> None:
     if format == "json":
         rows = [row | {"taxa": json.loads(row["taxa"])} for row in rows]
-    print_rows(VIEW_COLUMNS["clade_support"], [[*row.values()] for row in rows], format)
+    print_named(VIEW_COLUMNS["clade_support"], rows, format)
 
 
 def _facts(record: SupportRecord, prior: str | None) -> Iterator[tuple[str, str]]:
