@@ -184,6 +184,18 @@ def test_a_link_to_a_locus_that_has_gone_is_a_failure():
     assert "b.fa: No such file" in phylosweep.check("loci").failures["b.fa"]
 
 
+def test_a_stored_alignment_is_read_without_warnings_about_a_temporary_file(command, matrix):
+    write("dotted.fa", {taxon: f".{row[151:]}" for taxon, row in matrix.items()})
+    assert "read as a gap" in command("select dotted.fa --models JC --db s.db").err
+    assert "read as a gap" not in command("models --for iqtree --db s.db").err
+
+
+def test_the_verdict_says_when_the_sites_are_too_predictable():
+    alignment = simulated("K80{20}", 20, 300, 1)[0]
+    [verdict] = phylosweep.adequacy(alignment, model="K80{5}", samples=39).verdicts.values()
+    assert "is rejected" in verdict and "more predictable" in verdict
+
+
 def test_a_failed_block_is_named_however_short_its_name(command, matrix):
     write("m.fasta", matrix | {"a": "!" + matrix["a"][1:]})
     Path("m.part").write_text("1 = 1-150\n2 = 151-300")
@@ -237,6 +249,9 @@ def test_one_tree_is_pruned_to_each_locus(matrix, caplog):
         tree = parse_tree(found, "")
         assert set(splits(tree)) == set(splits(on_taxa(parse_tree(expected, ""), tree.taxa)))
     assert 'pruned to those of "few"' in caplog.text and '"z"' in results.failures["stranger"]
+    write("small", {taxon: matrix[taxon] for taxon in "abc"} | {"z": matrix["d"]})
+    with pytest.raises(phylosweep.PhylosweepError, match=r'Missing from [^:]*: "z"\. Add to the'):
+        phylosweep.select("small", tree=odd, models="JC")
 
 
 def test_a_second_call_fits_only_what_is_missing_and_prints_it_all(command, fitted, monkeypatch):

@@ -36,8 +36,11 @@ class AdequacyRecord(Plain):
         """What it says of the data, if it rejects."""
         if self.statistic == "patterns":
             return f"too {'few' if self.observed < self.expected else 'many'} distinct patterns"
-        is_fit = self.statistic == "multinomial"
-        return "the site patterns fit poorly" if is_fit else "composition differs among the taxa"
+        if self.statistic == "composition":
+            return "composition differs among the taxa"
+        if self.observed < self.expected:
+            return "the sites are more predictable than those that the model makes"
+        return "the site patterns fit poorly"
 
 
 def verdict(tests: Sequence[AdequacyRecord]) -> str:

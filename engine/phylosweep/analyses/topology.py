@@ -1,7 +1,7 @@
 """Where an analysis gets its tree."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -14,13 +14,15 @@ from phylosweep.methods.inputs import DATA_INPUTS, as_tree, data_inputs
 from phylosweep.references import given_tree, require_lengths
 from phylosweep.sources.dataset import Dataset
 from phylosweep_core.errors import PhylosweepError
-from phylosweep_core.search.inference import Inference
 from phylosweep_core.trees.bionj import bionj
 from phylosweep_core.trees.newick import newick
 from phylosweep_core.trees.nj import neighbor_joining
 from phylosweep_core.trees.restriction import restricted
-from phylosweep_core.trees.topology import canonical, on_taxa
+from phylosweep_core.trees.topology import canonical
 from phylosweep_core.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from phylosweep_core.search.inference import Inference
 
 _BIONJ = BuiltIn("bionj", bionj)
 _FUNCTIONS = {"bionj": _BIONJ, "nj": BuiltIn("nj", neighbor_joining), "ml": _BIONJ}
@@ -79,7 +81,7 @@ class Topology:
         assert tree is not None
         if not isinstance(tree, Tree):
             tree = self._built(_FUNCTIONS[tree] if isinstance(tree, str) else tree, dataset)
-        return canonical(on_taxa(restricted(tree, taxa), taxa, self.label, dataset.label))
+        return canonical(restricted(tree, taxa, self.label, dataset.label))
 
     def _built(self, function: Function, dataset: Dataset) -> Tree:
         result = function(data_inputs(lambda: dataset, "tree", function.name, self.seed))
@@ -89,8 +91,10 @@ class Topology:
                 require_lengths(tree, "its tree")
         return tree
 
-    def inference(self, bench: Workbench, part: Dataset | None = None) -> Inference:
+    def inference(self, bench: Workbench, part: Dataset | None = None) -> "Inference":
         """The one that analyses of the dataset, or of this `part`, share with these settings."""
+        from phylosweep_core.search.inference import Inference
+
         dataset = part or bench.dataset
 
         def stream(model: str) -> np.random.Generator:

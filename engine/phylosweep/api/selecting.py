@@ -7,7 +7,16 @@ from typing import Literal
 
 from phylosweep.analyses.analysis import Context
 from phylosweep.analyses.select_settings import Direction, SelectSettings
-from phylosweep.api.arguments import Alignments, Paths, as_files, as_path, as_paths, require_choices
+from phylosweep.api.arguments import (
+    Alignments,
+    Paths,
+    as_criteria,
+    as_files,
+    as_models,
+    as_path,
+    as_paths,
+    require_choices,
+)
 from phylosweep.api.calls import Step, analyse, tell_of_pruning
 from phylosweep.api.results import Results
 from phylosweep.sources.files import FileSettings
@@ -50,12 +59,12 @@ def select(
     A bad alignment among several is listed in `failures`; if it is the only one, it is an error.
     """
     settings = SelectSettings(
-        models=models if models is None or isinstance(models, str) else tuple(models),
+        models=as_models(models),
         frequencies=frequencies,
         matrices=as_paths(matrices),
         tree=os.fspath(tree),
         heuristic=heuristic,
-        criteria=(criteria,) if isinstance(criteria, str) else tuple(criteria or ()) or None,
+        criteria=as_criteria(criteria),
         hlrt_alpha=hlrt_alpha,
         hlrt_order=tuple(hlrt_order),
         hlrt_direction=hlrt_direction,

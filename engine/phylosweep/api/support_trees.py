@@ -12,7 +12,6 @@ from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.support.consensus import supported_newick
 from phylosweep_core.support.frequencies import SplitSupport
 from phylosweep_core.trees.restriction import restricted
-from phylosweep_core.trees.topology import on_taxa
 from phylosweep_core.trees.tree import Tree
 from phylosweep_store.support_records import SupportRecord
 
@@ -43,9 +42,8 @@ class Drawing:
         if self.written is None:
             return None
         with suppress(PhylosweepError):
-            return on_taxa(restricted(self.written, whole.alignment.taxa), whole.alignment.taxa)
-        taxa = usable.alignment.taxa
-        return on_taxa(restricted(self.written, taxa), taxa, self.label, usable.label)
+            return restricted(self.written, whole.alignment.taxa, self.label, whole.label)
+        return restricted(self.written, usable.alignment.taxa, self.label, usable.label)
 
     def newick(self, record: SupportRecord, given: Tree | None) -> str:
         if given is None:

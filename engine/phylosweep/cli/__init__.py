@@ -17,14 +17,16 @@ import typer
 
 from phylosweep.cli import (
     adequacy,
-    alignments,
     browsing,
     checking,
     disagreement,
+    fit,
     handing_on,
     keeping,
     publishing,
     replaying,
+    select,
+    simulate,
     studies,
     support,
 )
@@ -75,13 +77,13 @@ for _command in (
     keeping.copy,
     keeping.delete,
     checking.check,
-    alignments.select,
+    select.select,
     disagreement.disagreement,
     adequacy.adequacy,
     handing_on.models,
-    alignments.fit,
+    fit.fit,
     support.support,
-    alignments.simulate,
+    simulate.simulate,
 ):
     app.command()(_with_output_errors(_command))
 

@@ -4,23 +4,23 @@ import math
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from phylosweep.analyses.analysis import (
+    FITTED_WITH,
     Analysis,
     Findings,
     Narrowable,
-    Stored,
     Workbench,
     fit_key,
     settings_key,
 )
-from phylosweep.analyses.select import FITTED_WITH
-from phylosweep.keys import content_key
-from phylosweep.methods.code import Trusted
+from phylosweep.formats.held_warnings import held_warnings
+from phylosweep.methods.trust import Trusted
 from phylosweep.sources.dataset import Recipe, Source
 from phylosweep.sources.files import FileSettings
 from phylosweep.sources.own_simulation import OwnRecipe
@@ -35,7 +35,7 @@ from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.trees.newick import newick
 from phylosweep_store import reads, replays
 from phylosweep_store.database import Store
-from phylosweep_store.records import BRANCH_LENGTH, FitSetRecord
+from phylosweep_store.records import BRANCH_LENGTH
 from phylosweep_store.rows import selection_values
 
 Verdict = Literal["identical", "equal to rounding", "different", "skipped"]
@@ -85,30 +85,25 @@ def replay(store: Store, dataset_id: int, trust: Sequence[Path] = ()) -> Replay:
     data = tasks[0].definition["data"]
     is_regenerated = not data.get("matrix", data).get("simulator")
     if isinstance(recipe, OwnRecipe) and recipe.simulation.function.code.source:
-        recipe, is_regenerated = replace(recipe, content=None), True
+        recipe, is_regenerated = replace(recipe, stored=None), True
     bench, comparisons = Workbench(recipe, {}), []
-    known: dict[tuple[str, str], dict[str, Any]] = {}
     for task, analysis in zip(tasks, analyses, strict=True):
         old = stored[task.fit_key].fit_set
-        origin = {name: old.settings[name] for name in old.settings.keys() & {FITTED_WITH}}
-        if old.key != fit_key(
-            recipe.key, content_key(analysis.kind, {**analysis.settings, **origin})
-        ):
+        company = old.settings.get(FITTED_WITH, ())
+        if old.key != fit_key(recipe.key, settings_key(analysis, company)):
             raise PhylosweepError(
                 f"Dataset {dataset_id} was simulated or analysed by a method that has since "
                 'changed. Install the version that the table "runs" names.'
             )
         place = task.study, task.condition, task.analysis
-        earlier = known.setdefault(place[:2], {})
         try:
             with tuned_for_fitting():
-                found = _again(bench, analysis, old, earlier)
+                found = _again(bench, analysis, company)
         except PhylosweepError as error:
             if not (skipped := trusted.refused_in(str(error))):
                 raise
             comparisons.append(Comparison(*place, "skipped", 0, None, skipped))
             continue
-        earlier[fit_key(recipe.key, settings_key(analysis))] = found.dataset, found.fit_set
         verdict, n_values, difference, skipped = _compared(store, stored[old.key], found, trusted)
         comparisons.append(Comparison(*place, verdict, n_values, difference, skipped))
     made = bench.dataset
@@ -117,18 +112,20 @@ def replay(store: Store, dataset_id: int, trust: Sequence[Path] = ()) -> Replay:
     return Replay(made.alignment, tree, is_same, (*comparisons,), is_regenerated)
 
 
-def _again(bench: Workbench, analysis: Analysis, old: FitSetRecord, earlier: Stored) -> Findings:
+def _again(bench: Workbench, analysis: Analysis, company: Sequence[Any]) -> Findings:
     """Fits are made in the company that they had, and once however many tasks share them."""
 
     def made() -> Findings:
-        if not isinstance(analysis, Narrowable):
-            return bench.knowing(earlier).findings(analysis)
-        if FITTED_WITH not in old.settings:
-            return bench.knowing({}).findings(analysis)
-        wider = bench.knowing({}).findings(analysis.widened(old.settings[FITTED_WITH]))
-        return analysis.narrow(wider.dataset, wider.fit_set, bench)
+        if company and isinstance(analysis, Narrowable):
+            wider = bench.knowing({}).findings(analysis.widened(company))
+            return analysis.narrow(wider.dataset, wider.fit_set, bench)
+        known = {}
+        for need, its in zip_longest(analysis.needs, company):
+            dataset, fit_set, _ = _again(bench, need, its or ())
+            known[fit_key(dataset.key, settings_key(need))] = dataset, fit_set
+        return bench.knowing(known).findings(analysis)
 
-    dataset, fit_set, _ = bench.shared((Findings, old.key), made)
+    dataset, fit_set, _ = bench.shared((Findings, settings_key(analysis, company)), made)
     return analysis.rescore(dataset, fit_set, bench)
 
 
@@ -153,7 +150,7 @@ def regenerated(store: Store, dataset_id: int) -> Alignment:
     """The alignment alone, with no analysis run. It has the stored checksum."""
     task = _tasks(store, dataset_id)[0]
     record = reads.stored_fits(store, {task.fit_key})[task.fit_key].dataset
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, held_warnings():  # They name the copy.
         restored = Restored(task.definition, Path(folder), Trusted())
         made = _recipe(store, record.key, record.source, record.replicate, restored).load()
     if made.record.checksum != record.checksum:
@@ -197,7 +194,7 @@ def _origin(store: Store, key: str, table: Any, restored: Restored) -> Source:
     """The stored input file of the dataset with this key, or else the simulation in `table`."""
     source, content = replays.origin_of(store, key)
     if content is None or (table and table.get("simulator")):
-        return restored.simulation(table, content)
+        return restored.simulation(table, reads.stored_dataset(store, key))
     alphabet = source.get("matrix", source)["alphabet"]
     return FileSettings(restored.saved("alignment", content), alphabet).resolve(Path())
 

@@ -90,11 +90,13 @@ def on_taxa(
     taxa: Sequence[str],
     tree_source: str = "the tree",
     alignment_source: str = "the alignment",
+    may_have_more: bool = False,
 ) -> Tree:
     """The tree with its tips in the order of `taxa`, and spelled as they are there.
 
     Equal names are matched first. Newick writes a space as an underscore, so the rest may differ
-    in that way, provided that only one name on each side fits. The sources are for error messages.
+    in that way, provided that only one name on each side fits. The rest is for error messages,
+    which do not count the tree's spare tips as a fault if it `may_have_more`.
     """
     taxa = tuple(taxa)
     for names, source in ((tree.taxa, tree_source), (taxa, alignment_source)):
@@ -114,7 +116,8 @@ def on_taxa(
             tips[spellings[0]] = unmatched.pop(tree_spellings[spaced][0])
     if unmatched or len(tips) < len(taxa):
         absent = [name for name in taxa if name not in tips]
-        raise PhylosweepError(_mismatch(list(unmatched), absent, tree_source, alignment_source))
+        sources = tree_source, alignment_source
+        raise PhylosweepError(_mismatch(list(unmatched), absent, sources, may_have_more))
 
     order = [*(tips[name] for name in taxa), *range(tree.n_taxa, tree.n_branches)]
     return Tree(taxa, tree.parents[order], tree.branch_lengths[order])
@@ -143,12 +146,13 @@ def _by_spaced_name(names: Iterable[str]) -> defaultdict[str, list[str]]:
 
 
 def _mismatch(
-    tree_only: list[str], alignment_only: list[str], tree_source: str, alignment_source: str
+    tree_only: list[str], alignment_only: list[str], sources: tuple[str, str], may_have_more: bool
 ) -> str:
+    tree_source, alignment_source = sources
     sentences = [f"The taxa of {tree_source} and {alignment_source} differ."]
     if alignment_only:
         sentences.append(f"Missing from {tree_source}: {quoted_list(alignment_only)}.")
-    if tree_only:
+    if tree_only and not may_have_more:
         sentences.append(f"Missing from {alignment_source}: {quoted_list(tree_only)}.")
     by_folded = {name.casefold(): name for name in alignment_only}
     # Fuzzy matching is slow, and a few names are enough to show what went wrong.
@@ -157,5 +161,6 @@ def _mismatch(
             sentences.append(f'Did you mean "{by_folded[nearest[0]]}" for "{name}"?')
             break
     else:
-        sentences.append("Both must have exactly the same taxa.")
+        exact = "Both must have exactly the same taxa."
+        sentences.append("Add to the tree, or correct the names." if may_have_more else exact)
     return " ".join(sentences)
