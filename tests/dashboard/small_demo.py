@@ -8,8 +8,11 @@ import phylosweep
 from phylosweep.api import demonstrating
 
 
-def small_demo(tmp_path_factory, sizes):
-    """`sizes` has the replicates and the levels to run, for each preset that is wanted."""
+def small_demo(tmp_path_factory, sizes, budget):
+    """`sizes` has the replicates and the levels to run, for each preset that is wanted.
+
+    `budget` is each MCMC's, in nominal minutes.
+    """
     path = tmp_path_factory.mktemp("demo") / "demo.db"
     slices = [
         replace(each, replicates=sizes[each.preset][0], only=sizes[each.preset][1])
@@ -18,5 +21,6 @@ def small_demo(tmp_path_factory, sizes):
     ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(demonstrating, "SLICES", slices)
+        patch.setitem(demonstrating._BRIEF_MCMC, "budget", budget)
         phylosweep.demo(db=path, workers=1)
     return path

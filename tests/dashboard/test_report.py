@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 
 import phylosweep
 from phylosweep import PhylosweepError
-from phylosweep.api import demonstrating
 from phylosweep.serving.supplies import ENGINE
 from phylosweep_dashboard import catalogue
 from phylosweep_dashboard.report import contents, drawing, methods, writing
@@ -44,9 +43,7 @@ SMALL = {
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(demonstrating._BRIEF_MCMC, "budget", 0.005)
-        return small_demo(tmp_path_factory, SMALL)
+    return small_demo(tmp_path_factory, SMALL, budget=0.005)
 
 
 @pytest.fixture

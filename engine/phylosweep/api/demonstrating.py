@@ -34,9 +34,13 @@ class Slice:
         return f"demo-{self.preset}"
 
 
-_BRIEF_MCMC = {"split_error": 0.05, "ess": 30, "budget": 0.08}
+_BRIEF_MCMC = {"split_error": 0.05, "ess": 30, "budget": 0.35}
 
 SLICES = (
+    Slice("luo2010", 4, {"simulation": ["I-2", "I-4"]}, ("accuracy", "agreement")),
+    Slice("luo2010-hlrt", 4, {"simulation": ["I-2"]}, ("recoveries",)),
+    Slice("luo2010-codon", 1, {"theta": ["0.4"]}, ("agreement",)),
+    Slice("lefort2017", 10, {}, ("heuristic",), by="alphabet"),
     Slice(
         "liu2023",
         10,
@@ -44,24 +48,6 @@ SLICES = (
         ("aic_bias",),
         by="condition",
         shown={"mispartitioned": ["0"]},
-    ),
-    Slice("luo2010", 4, {"simulation": ["I-2", "I-4"]}, ("accuracy", "agreement")),
-    Slice("luo2010-hlrt", 4, {"simulation": ["I-2"]}, ("recoveries",)),
-    Slice("luo2010-codon", 1, {"theta": ["0.4"]}, ("agreement",)),
-    Slice("lefort2017", 10, {}, ("heuristic",), by="alphabet"),
-    Slice(
-        "calibration",
-        5,
-        {},
-        ("support_runs", "calibration_band", "support_scores"),
-        changes={
-            "data": {"taxa": 8},
-            "analyses": {
-                "true_model": _BRIEF_MCMC,
-                "too_simple": _BRIEF_MCMC,
-                "jackknife": {"replicates": 200},
-            },
-        },
     ),
     Slice(
         "simmons2004",
@@ -82,6 +68,20 @@ SLICES = (
             "analyses": {"parsimony": {"replicates": 200}, "bayesian": _BRIEF_MCMC},
         },
     ),
+    Slice(
+        "calibration",
+        5,
+        {},
+        ("support_runs", "calibration_band", "support_scores"),
+        changes={
+            "data": {"taxa": 8},
+            "analyses": {
+                "true_model": _BRIEF_MCMC,
+                "too_simple": _BRIEF_MCMC,
+                "jackknife": {"replicates": 200},
+            },
+        },
+    ),
 )
 
 
@@ -91,9 +91,9 @@ def demo(
     """Run the slices. A later run of a whole preset in the same store reuses what it can."""
     summaries = []
     with Workers(workers) as pool, open_writer(db) as store:
-        for each in SLICES:
+        for each in reversed(SLICES):  # The dashboard opens on the study that ran last.
             overrides = {"name": each.study, "replicates": each.replicates, **each.changes}
             study = load_study(preset_path(each.preset), overrides)
             study = replace(study, conditions=study.matching(each.only))
             summaries.append(run_study(study, study.conditions, store, pool, progress))
-    return summaries
+    return summaries[::-1]
