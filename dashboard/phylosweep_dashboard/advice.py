@@ -2,10 +2,11 @@
 
 import shlex
 
-import pandas as pd
 import streamlit as st
 
-from phylosweep_dashboard.catalogue import PAGES, STUDIES, Page
+from phylosweep_dashboard import questions
+from phylosweep_dashboard.catalogue import Page
+from phylosweep_store.database import Store
 from phylosweep_store.location import locate
 
 
@@ -16,19 +17,14 @@ def run(message: str, command: str) -> None:
     st.code(line, language=None, wrap_lines=True)
 
 
-def look_elsewhere(page: Page, study: str, analyses: pd.DataFrame) -> None:
+def look_elsewhere(page: Page, store: Store, study: str) -> None:
     """Point to the pages that have this study, and to the studies that this page has."""
     kinds = " or ".join(f"`{kind}`" for kind in page.kinds)
     st.info(f"This study has nothing for this page, which shows {kinds} analyses.")
-    for other in PAGES:
-        if other != STUDIES and study in _studies_on(other, analyses):
-            label = f":blue[**See its results on the {other.title} page** \N{RIGHTWARDS ARROW}]"
-            st.page_link(other.script, label=label, query_params={"study": study})
-    if others := _studies_on(page, analyses):
-        st.text(f"Or choose another study in the sidebar: {', '.join(others)}")
+    st.markdown("**Its results are on another page**")
+    questions.show(store, [study])
+    if others := page.studies(store):
+        st.markdown("**These studies have results on this page**")
+        questions.show(store, others)
     else:
         run("No study in this store has any. To run one:", f"run {page.preset}")
-
-
-def _studies_on(page: Page, analyses: pd.DataFrame) -> list[str]:
-    return list(analyses["study"][analyses["kind"].isin(page.kinds)].unique())

@@ -74,8 +74,36 @@ class Table:
 
 Block = Heading | Note | Text | Choice | Figure | Table
 
+Titled = Mapping[str, tuple[str, str | None]]
+"""The title and printf format of each column."""
+
 
 def columns(cells: Mapping[str, object]) -> pd.DataFrame:
     """A table's rows from its titled columns. Those that are None are left out."""
     kept = {title: each for title, each in cells.items() if each is not None}
     return pd.DataFrame(kept).reset_index(drop=True)
+
+
+def titled_table(
+    name: str,
+    title: str,
+    caption: str,
+    leading: Mapping[str, object],
+    found: pd.DataFrame,
+    titled: Titled,
+) -> Table:
+    """The `leading` columns, and then those of `found` that are `titled` and not empty."""
+    kept = {x: each for x, each in titled.items() if x in found and found[x].notna().any()}
+    cells = {head: found[x].astype(float) if spec else found[x] for x, (head, spec) in kept.items()}
+    formats = {head: spec for head, spec in kept.values() if spec}
+    return Table(name, title, caption, columns({**leading, **cells}), formats)
+
+
+def dataset_columns(rows: pd.DataFrame, title: str = "Dataset") -> dict[str, object]:
+    """For `columns`: each row's dataset, with its condition and replicate where those tell more."""
+    is_shared = len(rows.drop_duplicates(["dataset", "replicate"])) > rows["dataset"].nunique()
+    return {
+        title: rows["dataset"],
+        "Condition": rows["condition"] if rows["condition"].nunique() > 1 else None,
+        "Replicate": rows["replicate"] if is_shared else None,
+    }

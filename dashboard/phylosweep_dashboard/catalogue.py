@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phylosweep_dashboard.blocks import Block, Figure, Table
+from phylosweep_dashboard.kinds import KINDS
 from phylosweep_dashboard.part import Part
 from phylosweep_dashboard.sections import (
     accuracy,
@@ -42,7 +43,7 @@ class Section:
     title: str
     source: Callable[[Part], Iterator[Block]]
     needs: str | None = None
-    """One of `outline.traits`, without which an analysis has nothing for it."""
+    """One of `Part.traits`, without which an analysis has nothing for it."""
     reported: bool = True
     """Whether reports and notebooks have it too."""
     advice: str = "Remove a filter, or run the study again to finish its tasks."
@@ -65,7 +66,6 @@ class Section:
 class Page:
     title: str
     heading: str
-    kinds: tuple[str, ...]
     preset: str
     """A study that fills the page."""
     sections: tuple[Section, ...]
@@ -73,8 +73,21 @@ class Page:
     """Whether it shows one analysis at a time."""
 
     @property
+    def kinds(self) -> list[str]:
+        """Those of the analyses that it shows."""
+        if self.title == STUDIES.title:
+            return list(KINDS)
+        return [name for name, kind in KINDS.items() if kind.is_chosen and self.title in kind.pages]
+
+    @property
     def script(self) -> Path:
         return Path(__file__).with_name("pages") / f"{self.title.lower()}.py"
+
+    def studies(self, store: Store) -> list[str]:
+        """Those that it has anything for, but for archives. The one that ran last is first."""
+        rows, listed = outline.analyses(store), outline.study_list(store)
+        suited = listed["study"].isin(rows["study"][rows["kind"].isin(self.kinds)])
+        return list(listed["study"][suited & ~listed["archived"]])
 
     def analyses(self, store: Store, study: str) -> list[str]:
         rows = outline.analyses(store)
@@ -94,19 +107,15 @@ class Page:
         return [Part(store, study, filters or {}, name, dict(choices or {})) for name in apart]
 
     def sections_for(self, part: Part) -> list[Section]:
-        traits = {None, *outline.traits(part.store, part.study, part.analysis)}
-        return [each for each in self.sections if each.needs in traits]
+        return [each for each in self.sections if each.needs in {None, *part.traits}]
 
-
-_MORE_CRITERIA = "It needs two or more `criteria` in the study file."
 
 STUDIES = Page(
     "Studies",
     "Studies",
-    ("select", "compare", "fit", "adequacy", "support"),
     "luo2010",
     (
-        Section("Loci", loci.overview, "loci", reported=False),
+        Section("Loci", findings.with_loci, "loci", reported=False),
         Section("Findings", findings.blocks),
         Section("Design", studies.design),
         Section("Data", materials.data),
@@ -120,30 +129,28 @@ STUDIES = Page(
 AGREEMENT = Page(
     "Agreement",
     "Agreement between criteria",
-    ("select",),
     "luo2010",
     (
         Section("Heuristic search", heuristic.blocks, "heuristic"),
-        Section("Agreement", agreement.blocks, advice=_MORE_CRITERIA),
-        Section("Dissimilarity", dissimilarity.blocks, advice=_MORE_CRITERIA),
-        Section("Loci", loci.blocks, "files"),
         Section(
             "Does it matter?",
             disagreement.blocks,
             "disagreement",
             advice="No `disagreement` analysis has results for this analysis and these filters.",
         ),
+        Section("Agreement", agreement.blocks, "criteria"),
+        Section("Dissimilarity", dissimilarity.blocks, "criteria and factors"),
+        Section("Loci", loci.blocks, "files"),
         Section("Accuracy", accuracy.blocks, "true model"),
         Section("By factor", by_factor.blocks, "true model"),
         Section("True and selected", confusion.blocks, "true model"),
-        Section("Tests", significance.variance),
+        Section("Tests", significance.variance, "criteria and factors"),
         Section("Datasets", loci.simulated, "simulated"),
     ),
 )
 BIAS = Page(
     "Bias",
     "Bias in choosing and fitting models",
-    ("compare", "fit", "select", "adequacy"),
     "liu2023",
     (
         Section("AIC and rEKL", bias.blocks, "compare"),
@@ -163,15 +170,14 @@ BIAS = Page(
 CALIBRATION = Page(
     "Calibration",
     "The calibration of clade support",
-    ("support",),
     "calibration",
     (
-        Section("Reliability", calibration.blocks),
-        Section("Scores", calibration.scores),
+        Section("Reliability", calibration.blocks, "judged"),
+        Section("Scores", calibration.scores, "judged"),
+        Section("Wilcoxon tests", signed_ranks.blocks, "judged"),
+        Section("Trees", materials.estimated_trees),
         Section("Method against method", support_trends.paired),
         Section("Taxa and characters", support_trends.sampled),
-        Section("Wilcoxon tests", signed_ranks.blocks),
-        Section("Trees", materials.estimated_trees),
         Section("Convergence", diagnostics.blocks),
     ),
     one_analysis=False,

@@ -77,5 +77,5 @@ def _pick(
 
     key = f"pick_{label.lower()}"
     st.session_state[key] = current
-    width: int | Literal["stretch"] = "stretch" if label == "Condition" else 230
+    width: int | Literal["stretch"] = 230 if label == "Study" else "stretch"
     st.selectbox(label, options, key=key, on_change=go, placeholder="Choose one", width=width)

@@ -2,20 +2,22 @@
 
 import streamlit as st
 
-from phylosweep_dashboard import layout, progress, sidebar
+from phylosweep_dashboard import layout, progress, questions, sidebar
 from phylosweep_dashboard.catalogue import STUDIES, Page
+from phylosweep_dashboard.kinds import question
 from phylosweep_dashboard.reading import hold, steady_store
 from phylosweep_store.queries import outline
 
 
 def show(page: Page) -> None:
     st.header(page.heading, anchor=False)
+    is_arrival = page == STUDIES and "study" not in {*st.query_params, *st.session_state}
     if not (part := sidebar.choose_part(page, steady_store())):
         return
-    about = outline.study_list(part.store).set_index("study").loc[part.study]
+    questions.offer(part.store, is_open=is_arrival)
     with st.container(gap="small" if page == STUDIES else "xxsmall"):
-        st.text(f"Study {part.study}. {about['description']}".strip())
-        if about["archived"]:
+        st.text(f"Study {part.study}. {question(part.store, part.study)}".strip())
+        if outline.study_list(part.store).set_index("study")["archived"][part.study]:
             st.info("This is an archive: results from before the study's definition changed.")
         if not progress.show(part, live=page == STUDIES):
             return

@@ -33,6 +33,22 @@ class Part:
         """Those of the whole study, so that each has one colour in all its analyses."""
         return Criteria.of(outline.criteria(self.store, self.study)["criterion"])
 
+    @cached_property
+    def traits(self) -> set[str]:
+        """`outline.traits`, and whichever apply of these.
+
+        "criteria" means two or more, as in "criteria and factors". Data are "judged" unless they
+        are all whole files, which have no true or reference tree.
+        """
+        traits = outline.traits(self.store, self.study, self.analysis)
+        if "simulated" in traits or "files" not in traits:
+            traits.add("judged")
+        if (outline.criteria(self.store, self.study)["analysis"] == self.analysis).sum() > 1:
+            traits.add("criteria")
+            if varying_factors(self.store, self.study):
+                traits.add("criteria and factors")
+        return traits
+
     def choose(self, key: str, label: str, options: Sequence[str]) -> Generator[Choice, None, str]:
         """Use with `yield from`. Whoever draws the choice may put an answer in `choices`."""
 

@@ -6,7 +6,7 @@ Streamlit reads labels as Markdown, so users' names appear only as options and i
 import streamlit as st
 
 from phylosweep_dashboard import advice
-from phylosweep_dashboard.catalogue import Page
+from phylosweep_dashboard.catalogue import STUDIES, Page
 from phylosweep_dashboard.part import Part, varying_factors
 from phylosweep_dashboard.reading import hold
 from phylosweep_store.queries import outline
@@ -25,16 +25,28 @@ def choose_part(page: Page, store: Remembering) -> Part | None:
     asked = st.query_params.get("study")
     if asked is not None and asked not in archived:
         st.warning("The study in the address is not in this store, so another is shown.")
+    if asked is None and page != STUDIES:
+        asked = _stand_in(page, store)
     with st.sidebar:
         study = _choose_study(archived, asked)
     if not (names := page.analyses(store, study)):
-        advice.look_elsewhere(page, study, outline.analyses(store))
+        advice.look_elsewhere(page, store, study)
         return None
     with st.sidebar:
         analysis = _choose_analysis(names) if page.one_analysis else None
         filters = _choose_levels(varying_factors(store, study))
         st.button("Refresh", help="Show the results that a running sweep has added.")
     return Part(store, study, filters, analysis, {})
+
+
+def _stand_in(page: Page, store: Remembering) -> str | None:
+    """A study for the page, unless the one that follows the reader has something on it."""
+    followed = st.session_state.get("study")
+    if (followed and page.analyses(store, followed)) or not (suited := page.studies(store)):
+        return None
+    if followed:
+        st.text(f'The study "{followed}" has nothing for this page, so this is "{suited[0]}".')
+    return suited[0]
 
 
 def _choose_study(archived: dict[str, bool], asked: str | None) -> str:
@@ -58,7 +70,7 @@ def _choose_study(archived: dict[str, bool], asked: str | None) -> str:
         state["study"] = names[0]
     study = picker.selectbox("Study", names, key="study", persist_state="session")
     state["addressed"] = study
-    if study != asked:
+    if study != st.query_params.get("study"):
         st.query_params["study"] = study
     return study
 

@@ -27,7 +27,7 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="module")
 def db(tmp_path_factory):
-    return small_demo(tmp_path_factory, SMALL)
+    return small_demo(tmp_path_factory, SMALL, budget=0.08)
 
 
 @pytest.fixture(scope="module")
@@ -138,3 +138,20 @@ def test_from_calibration_to_a_clades_dataset_and_a_query(tab, url, db):
     follow(tab, "button", "Run")
     _, *rows = csv.reader(io.StringIO(downloaded(tab, "Download as CSV")))
     assert rows == [list(map(str, row)) for row in sql(db, query)] != []
+
+
+def test_from_the_first_screen_to_each_question(tab, url, db):
+    tab.emulate_media(color_scheme="dark")
+    tab.goto(url)
+    listed = drawn(tab).get_by_test_id("stExpander")
+    for [question] in sql(db, "SELECT description FROM studies"):
+        expect(listed.get_by_text(question)).to_be_visible()
+    redrawn(tab, listed.get_by_role("link", name="Bias").nth(1).click)
+    assert address(tab) == {"study": "demo-liu2023"}
+
+    follow(tab, "link", "Calibration")
+    main = tab.get_by_test_id("stMain")
+    expect(main).to_contain_text('"demo-liu2023" has nothing for this page')
+    assert address(tab) == {"study": "demo-calibration"}
+    blue = main.locator('.marks [fill="#0072B2"]').first
+    expect(blue).to_have_css("fill", "rgb(61, 125, 255)")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from phylosweep_dashboard.blocks import Figure, Text
 from phylosweep_dashboard.catalogue import AGREEMENT, BIAS, CALIBRATION, PAGES, STUDIES
-from phylosweep_dashboard.sections.findings import _leading
+from phylosweep_dashboard.sections.headlines import _leading
 from phylosweep_store.queries.frames import written_out
 from phylosweep_store.runs import start_run
 from phylosweep_store.studies import register_study

@@ -12,6 +12,8 @@ from phylosweep_store.queries import intervals
 
 CORRECT = Measure("True model chosen")
 DISTINCT = Measure("Distinct models in a condition", percent=False, limits=None)
+WRONG_CHOICES = {"too_simple": "Too simple", "too_rich": "Too rich", "not_nested": "Not nested"}
+CATEGORIES = {"none": "Equal rates", "+I": "+I", "+G": "+G", "+I+G": "+I+G"}
 
 _SHARE = Measure("Share of datasets", limits=None)
 _AXES = {
@@ -20,8 +22,6 @@ _AXES = {
     "rate_category": "Chosen model's rate variation",
     "n_model_parameters": "Chosen model's free parameters, branch lengths aside",
 }
-_VERDICTS = {"too_simple": "Too simple", "too_rich": "Too rich", "not_nested": "Not nested"}
-_CATEGORIES = {"none": "Equal rates", "+I": "+I", "+G": "+G", "+I+G": "+I+G"}
 
 
 def overall(accuracy: pd.DataFrame, criteria: Criteria) -> alt.LayerChart:
@@ -52,14 +52,14 @@ def differences(paired: pd.DataFrame, criteria: Criteria) -> alt.LayerChart:
 
 
 def wrong_choices(verdicts: pd.DataFrame, criteria: Criteria) -> alt.FacetChart:
-    rows = _in_panels(_rates(verdicts, "share", criteria), "verdict", _VERDICTS)
+    rows = _in_panels(_rates(verdicts, "share", criteria), "verdict", WRONG_CHOICES)
     return panels(rows, Measure("Share of datasets"), n_beside="label")
 
 
 def wrong_by_truth(verdicts: pd.DataFrame, of: str, criteria: Criteria) -> alt.FacetChart:
     """The wrong choices across a property `of` the true model."""
-    rows = _in_panels(_rates(verdicts, "share", criteria), "verdict", _VERDICTS)
-    return _across(rows, rows[of], of, list(_VERDICTS.values()))
+    rows = _in_panels(_rates(verdicts, "share", criteria), "verdict", WRONG_CHOICES)
+    return _across(rows, rows[of], of, list(WRONG_CHOICES.values()))
 
 
 def choices(shares: pd.DataFrame, of: str, criteria: Criteria) -> alt.FacetChart:
@@ -77,7 +77,7 @@ def choices(shares: pd.DataFrame, of: str, criteria: Criteria) -> alt.FacetChart
 def _across(
     rows: pd.DataFrame, places: "pd.Series[str]", of: str, titles: list[str]
 ) -> alt.FacetChart:
-    names = _CATEGORIES if "category" in of else {x: f"{x:g}" for x in sorted(set(places))}
+    names = CATEGORIES if "category" in of else {x: f"{x:g}" for x in sorted(set(places))}
     if len(titles) > 1 and "category" in of:  # Short enough to lie flat in three panels.
         names = names | {"none": "None"}
     layout = Layout(_AXES[of], list(names.values()), titles, joined="category" not in of)
@@ -88,7 +88,7 @@ def _across(
 
 def recoveries(accuracy: pd.DataFrame, criteria: Criteria) -> alt.FacetChart:
     """Accuracy for each kind of rate variation in the true model."""
-    rows = _in_panels(_rates(accuracy, "accuracy", criteria), "true_category", _CATEGORIES)
+    rows = _in_panels(_rates(accuracy, "accuracy", criteria), "true_category", CATEGORIES)
     return panels(rows, CORRECT, n_beside="panel")
 
 

@@ -8,7 +8,7 @@ from phylosweep_dashboard.charts.criteria import Criteria
 from phylosweep_dashboard.charts.estimates import NEUTRAL, Measure, dots
 from phylosweep_store.queries import intervals
 
-_SHADES = ("#F3F1F8", "#43307A")
+_PURPLE = "#7B62D1"
 
 
 def matrix(agreement: pd.DataFrame, criteria: Criteria) -> alt.LayerChart:
@@ -22,7 +22,6 @@ def matrix(agreement: pd.DataFrame, criteria: Criteria) -> alt.LayerChart:
         rate=[each.partition(" ")[0] for each in written],
         interval=[each.partition(" ")[2].strip("()") for each in written],
         size=[f"n = {n:,}" for n in rows["n"]],
-        ink=["white" if rate > 0.6 else "#16161D" for rate in rows["agreement"]],
     )
     cells = pd.concat([cells, cells.rename(columns={"x": "y", "y": "x"})], ignore_index=True)
     labels = criteria.ordered([*rows["criterion_a"], *rows["criterion_b"]])
@@ -40,11 +39,12 @@ def matrix(agreement: pd.DataFrame, criteria: Criteria) -> alt.LayerChart:
             alt.Tooltip("interval:N", title="95% interval"),
         ],
     )
-    shades = alt.Scale(domain=[0, 1], range=list(_SHADES), interpolate="lab")
-    ink = cell.encode(color=alt.Color("ink:N", scale=None))
+    # A tint, so that more agreement stands out more on a light page and on a dark one.
+    depth = alt.Scale(domain=[0, 1], range=[0.08, 0.8])
+    ink = cell.encode(color=alt.value("currentColor"))
     layers = [
-        cell.mark_rect(cornerRadius=4).encode(
-            fill=alt.Fill("agreement:Q", scale=shades, legend=None)
+        cell.mark_rect(fill=_PURPLE, cornerRadius=4).encode(
+            fillOpacity=alt.FillOpacity("agreement:Q", scale=depth, legend=None)
         ),
         ink.mark_text(dy=-14, fontSize=16, fontWeight=600).encode(text="rate:N"),
         ink.mark_text(dy=4, fontSize=11).encode(text="interval:N"),

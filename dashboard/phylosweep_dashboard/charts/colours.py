@@ -33,6 +33,17 @@ _OTHERS = (
     "#CC79A7", "#999933", "#AA4499", "#44AA99", "#CC6677", "#888888", "#DDCC77",
     "#882255", "#117733", "#88CCEE", "#332288",
 )  # fmt: skip
+ON_DARK = {
+    "#0072B2": "#3D7DFF",
+    "#4477AA": "#5B8DEF",
+    "#AA4499": "#C65FD1",
+    "#AA3377": "#D6509F",
+    "#882255": "#C9527F",
+    "#332288": "#9384F0",
+    "#117733": "#3AA55C",
+    "#7A8594": "#9BA6B5",
+}
+"""What a dark page draws in place of the colours that would be dim on it."""
 
 
 def completed(colours: Mapping[T, str | None], reserved: Collection[str] = ()) -> dict[T, str]:

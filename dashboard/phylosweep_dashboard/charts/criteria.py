@@ -31,6 +31,10 @@ class Criteria:
         present = set(labels)
         return [label for label in self.names if label in present]
 
+    def pairs(self, rows: pd.DataFrame) -> "pd.Series[str]":
+        """As in "AIC and BIC", from `criterion_a` and `criterion_b`."""
+        return rows["criterion_a"].map(self.names) + " and " + rows["criterion_b"].map(self.names)
+
     def dress(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows in order of `criterion`, with its `name` and `colour`."""
         places = {label: place for place, label in enumerate(self.names)}

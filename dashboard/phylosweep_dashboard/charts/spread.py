@@ -5,7 +5,7 @@ import pandas as pd
 
 from phylosweep_dashboard import figures
 from phylosweep_dashboard.charts.estimates import NEUTRAL, PAGE_WIDTH, panel_header
-from phylosweep_dashboard.charts.trends import Layout
+from phylosweep_dashboard.charts.trends import Layout, horizontal_channels, panel_titles
 
 _MOST_ACROSS = 3
 _AXIS_WIDTH = 70
@@ -16,33 +16,23 @@ _SPANS = {"Median (95% interval)": "figure:N", "Datasets": "n:Q", "Model": "name
 def bars(rows: pd.DataFrame, title: str, layout: Layout, logarithmic: bool) -> alt.FacetChart:
     """The rows have a `panel`, `name` and `colour` too."""
     colours = dict(zip(rows["name"], rows["colour"], strict=True))
-    sizes = rows.groupby("panel")["n"].agg(figures.span)
-    titles = {x: f"{x}  (n = {sizes[x]})" if x else f"n = {sizes[x]}" for x in sizes.index}
-    order = [titles[panel] for panel in layout.panels if panel in titles]
+    titles = panel_titles(rows, layout)
     drawn = rows.filter(regex=r"^(level|name|n|truth|p\d+)$").assign(
         panel=rows["panel"].map(titles),
         figure=figures.column(rows, ["p50", "median_low", "median_high"], ".3g"),
     )
-    place, places = ("level", layout.levels) if layout.factor else ("name", list(colours))
-    across = min(len(order), _MOST_ACROSS)
+    places = layout.levels if layout.factor else list(colours)
+    across = min(len(titles), _MOST_ACROSS)
     width = PAGE_WIDTH // max(across, 2) - _AXIS_WIDTH - _GAP
-    fits = 6.5 * max(map(len, places)) < width / len(places)
-    placed = alt.Chart().encode(
-        x=alt.X(
-            f"{place}:N",
-            title=layout.factor,
-            scale=alt.Scale(domain=list(places), paddingInner=0.25, paddingOuter=0.1),
-            axis=alt.Axis(labelAngle=0 if fits else -45, labelLimit=120),
-        )
-    )
+    horizontal = horizontal_channels(layout, list(colours), width)
+    placed = alt.Chart().encode(x=horizontal["x"])
     legend = alt.Legend(orient="top", title=None, symbolOpacity=1, columns=8)
     palette = alt.Scale(domain=list(colours), range=list(colours.values()))
-    bar = placed.encode(
+    bar = alt.Chart().encode(
+        **horizontal,
         color=alt.Color("name:N", scale=palette, legend=legend),
         tooltip=[alt.Tooltip(field, title=name) for name, field in _SPANS.items()],
     )
-    if layout.factor:
-        bar = bar.encode(xOffset=alt.XOffset("name:N", scale=alt.Scale(domain=list(colours))))
     thick = min(6, max(2, width / len(places) / len(colours) / 2.5))
 
     def y(field: str) -> alt.Y:
@@ -60,7 +50,9 @@ def bars(rows: pd.DataFrame, title: str, layout: Layout, logarithmic: bool) -> a
         bar.mark_circle(size=10 * thick + 8, opacity=1).encode(y=y("p50")),
     ]
     panel = alt.LayerChart(layer=layers, data=drawn, width=width, height=230)
-    facet = alt.Facet("panel:N", sort=order, title=None, header=panel_header(width + _GAP))
+    facet = alt.Facet(
+        "panel:N", sort=list(titles.values()), title=None, header=panel_header(width + _GAP)
+    )
     chart: alt.FacetChart = panel.facet(facet, columns=across, spacing=_GAP)
     apart: alt.FacetChart = chart.resolve_scale(y="independent")
     return apart

@@ -44,16 +44,14 @@ def trends(
     rows: pd.DataFrame, measure: Measure, layout: Layout, *, mark_zero: bool = False
 ) -> alt.FacetChart:
     colours = dict(zip(rows["name"], rows["colour"], strict=True))
-    sizes = rows.groupby("panel")["n"].agg(figures.span)
-    titles = {x: f"{x}  (n = {sizes[x]})" if x else f"n = {sizes[x]}" for x in sizes.index}
-    order = [titles[panel] for panel in layout.panels if panel in titles]
+    titles = panel_titles(rows, layout)
     drawn = rows.filter(_COLUMNS).assign(
         figure=measure.written(rows), panel=rows["panel"].map(titles)
     )
-    across = _n_across(len(order), layout.n_across)
+    across = _n_across(len(titles), layout.n_across)
     room = PAGE_WIDTH - _AXIS_WIDTH * (across if measure.own_scales else 1)
     width = room // max(across, 1 if layout.factor else 2) - _GAP
-    horizontal = _horizontal(layout, list(colours), width)
+    horizontal = horizontal_channels(layout, list(colours), width)
     if "quantity" in rows:
         horizontal.setdefault("xOffset", alt.XOffset("quantity:N"))
     line, *layers = _layers(drawn, measure, horizontal, colours)
@@ -65,9 +63,16 @@ def trends(
     header = panel_header(width + _GAP)
     header.titleColor, header.titleFontSize, header.titlePadding = NEUTRAL, 13, 8
     title = layout.panel_factor and f"A panel for each level of {layout.panel_factor}"
-    facet = alt.Facet("panel:N", sort=order, title=title, header=header)
+    facet = alt.Facet("panel:N", sort=list(titles.values()), title=title, header=header)
     chart: alt.FacetChart = panel.facet(facet, columns=across, spacing=_GAP)
     return chart.resolve_scale(y="independent") if measure.own_scales else chart
+
+
+def panel_titles(rows: pd.DataFrame, layout: Layout) -> dict[str, str]:
+    """Of the panels that have rows, in order, each with its n."""
+    sizes = rows.groupby("panel")["n"].agg(figures.span)
+    kept = [panel for panel in layout.panels if panel in sizes]
+    return {x: f"{x}  (n = {sizes[x]})" if x else f"n = {sizes[x]}" for x in kept}
 
 
 def _n_across(n_panels: int, wanted: int | None) -> int:
@@ -76,7 +81,7 @@ def _n_across(n_panels: int, wanted: int | None) -> int:
     return math.ceil(n_panels / math.ceil(n_panels / 3))
 
 
-def _horizontal(layout: Layout, names: list[str], width: int) -> dict[str, Any]:
+def horizontal_channels(layout: Layout, names: list[str], width: int) -> dict[str, Any]:
     if layout.numeric:
         scale, axis = alt.Scale(zero=False, nice=False, padding=10), alt.Axis(tickCount=5)
         return {"x": alt.X("level:Q", title=layout.factor, scale=scale, axis=axis)}

@@ -1,22 +1,19 @@
 """One dataset: its fits, its trees and their support, and the means to make it again."""
 
 import shlex
+from collections.abc import Iterator
 from functools import partial
 
 import streamlit as st
 
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_dashboard import layout, reading
+from phylosweep_dashboard.blocks import Block
 from phylosweep_dashboard.catalogue import Section
 from phylosweep_dashboard.dataset_picker import choose_place
+from phylosweep_dashboard.kinds import KINDS, DatasetSource
 from phylosweep_dashboard.part import Part
-from phylosweep_dashboard.sections import (
-    adequacy,
-    averages,
-    dataset,
-    dataset_trees,
-    disagreement_trees,
-)
+from phylosweep_dashboard.sections import dataset, dataset_trees
 from phylosweep_dashboard.supplied import engine
 from phylosweep_store.queries.one_dataset import Place
 from phylosweep_store.spreadsheets import csv_lines
@@ -60,6 +57,10 @@ def _fasta(store: str, checksum: str, dataset_id: int) -> str:
     return engine().fasta(reading.store(), dataset_id)
 
 
+def _of_place(source: DatasetSource, place: Place, part: Part) -> Iterator[Block]:
+    return source(part, place)
+
+
 def _show(part: Part, place: Place) -> None:
     _describe(part, place)
     with st.container(horizontal=True):
@@ -72,21 +73,15 @@ def _show(part: Part, place: Place) -> None:
             st.code(command, language=None, wrap_lines=True, width=560)
     layout.show(dataset.failures(part, place))
     kinds = set(dataset.analyses(part, place).values())
-    sources = {"Fits": dataset.fits} if kinds & {"select", "fit", "compare"} else {}
-    if "select" in kinds:
-        sources["Averages"] = averages.blocks
-    sources["Trees"] = dataset_trees.blocks
-    if "disagreement" in kinds:
-        sources["Disagreement"] = disagreement_trees.blocks
-    if "adequacy" in kinds:
-        sources["Adequacy"] = adequacy.of_dataset
-    if "support" in kinds:
-        sources["Support"] = dataset.support
+    tabbed = (each.dataset_tabs for name, each in KINDS.items() if name in kinds)
+    sources = {title: source for each in tabbed for title, source in each.items()}
+    first = {"Fits": sources["Fits"]} if "Fits" in sources else {}
+    sources = first | {"Trees": dataset_trees.blocks} | sources
     tabs = st.tabs(list(sources), key="view", on_change="rerun", bind="query-params")
     for (title, source), tab in zip(sources.items(), tabs, strict=True):
         if tab.open:
             with tab:
-                layout.show(Section(title, partial(source, place=place)).blocks(part), part)
+                layout.show(Section(title, partial(_of_place, source, place)).blocks(part), part)
     with alignment:  # Last, so that the rest need not wait for it.
         _offer_alignment(part, place)
 

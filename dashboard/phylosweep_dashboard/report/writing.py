@@ -26,7 +26,6 @@ MOST_ROWS_SHOWN = 500
 Save = Callable[[str, bytes], None]
 """Takes a path relative to the page, and the content."""
 
-_STYLING_COLUMNS = ["colour", "ink"]
 # Captions are shared with the dashboard, where there is something to point at.
 _INTERACTION = re.compile(r"\s*\b(Point at|Click|Hover)\b[^.]*\.")
 
@@ -81,7 +80,7 @@ class Writer:
         drawn, stem = drawing.svg(figure), f"{chapter}/figures/{figure.name}"
         links = {}
         if self.save:
-            rows = rows_of(figure).drop(columns=_STYLING_COLUMNS, errors="ignore")
+            rows = rows_of(figure).drop(columns="colour", errors="ignore")
             contents = {"svg": drawn.encode(), "pdf": drawing.pdf(drawn), "csv": _csv(rows)}
             for suffix, content in contents.items():
                 self.save(path := f"{stem}.{suffix}", content)

@@ -6,10 +6,18 @@ from dataclasses import fields
 import pandas as pd
 
 from phylosweep_dashboard import figures
-from phylosweep_dashboard.blocks import Block, Figure, Heading, Note, Table, Text, columns
+from phylosweep_dashboard.blocks import (
+    Block,
+    Figure,
+    Heading,
+    Note,
+    Table,
+    Text,
+    columns,
+    dataset_columns,
+)
 from phylosweep_dashboard.charts.estimates import NEUTRAL, Measure, dots, panels
 from phylosweep_dashboard.part import Part
-from phylosweep_dashboard.sections.loci import distinct_replicates
 from phylosweep_store.adequacy_records import LEVEL, STATISTICS, AdequacyRecord, verdict
 from phylosweep_store.queries import adequacy, intervals, one_dataset
 
@@ -62,7 +70,7 @@ def of_dataset(part: Part, place: one_dataset.Place) -> Iterator[Block]:
     rows = rows.sort_values(["analysis", "statistic"], key=_in_order)
     for analysis, own in rows.groupby("analysis"):
         tests = [AdequacyRecord(**{x: row[x] for x in names}) for _, row in own.iterrows()]
-        yield Text(f"{analysis}: {verdict(tests)}")
+        yield Text(f"{analysis}: " * (rows["analysis"].nunique() > 1) + verdict(tests))
     measured = rows[["observed", "expected", "sd"]].where(rows["statistic"] != "overall")
     cells = {
         "Analysis": rows["analysis"] if rows["analysis"].nunique() > 1 else None,
@@ -81,8 +89,13 @@ def of_dataset(part: Part, place: one_dataset.Place) -> Iterator[Block]:
         "The data beside samples from the fitted model",
         _MEANINGS,
         columns(cells),
-        formats | {"P": "%.3g", "Error of P": "%.3f"},
+        formats | {"P": _p_format(rows[["p_value"]]), "Error of P": "%.3f"},
     )
+
+
+def _p_format(p_values: pd.DataFrame) -> str:
+    """The places that the least needs, so that they all line up."""
+    return "%.5f" if (p_values.astype(float) < 0.001).any(axis=None) else "%.3f"
 
 
 def _in_order(column: "pd.Series[str]") -> "pd.Series[str] | pd.Series[int]":
@@ -106,19 +119,17 @@ def _caveats(rates: pd.DataFrame) -> Iterator[str]:
 def _datasets(part: Part) -> Table:
     rows = adequacy.worst(part.store, part.study, part.filters, part.analysis, _MOST_LISTED)
     cells = {
-        "Dataset": rows["dataset"],
-        "Condition": rows["condition"] if rows["condition"].nunique() > 1 else None,
-        "Replicate": distinct_replicates(rows),
+        **dataset_columns(rows),
         "Taxa": rows["n_taxa"],
         "Sites": rows["n_sites"],
         "Model": rows["model"],
         **{title: rows[name] for name, title in _NAMES.items()},
-        "Converged": rows["converged"].astype(bool),
+        "Converged": None if rows["converged"].all() else rows["converged"].astype(bool),
     }
     caption = (
         f"The lowest first, and at most {_MOST_LISTED}. The view `model_adequacy` has them all, "
         "with their Monte Carlo errors."
     )
-    formats = dict.fromkeys(_NAMES.values(), "%.3g")
+    formats = dict.fromkeys(_NAMES.values(), _p_format(rows[list(_NAMES)]))
     ids = list(rows["dataset_id"])
     return Table("adequacy_tests", "P values by dataset", caption, columns(cells), formats, ids)

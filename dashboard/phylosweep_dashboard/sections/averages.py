@@ -17,7 +17,7 @@ _CAPTION = (
 
 
 def blocks(part: Part, place: Place) -> Iterator[Block]:
-    names = [name for name, kind in analyses(part, place).items() if kind == "select"]
+    names = list(analyses(part, place, "select"))
     analysis = yield from part.choose("analysis", "Analysis", names)
     found = rows(part.store, place, "model_averages", _COLUMNS, "criterion", analysis)
     if found.empty:

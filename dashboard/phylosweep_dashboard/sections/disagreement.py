@@ -6,11 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from phylosweep_dashboard import figures
-from phylosweep_dashboard.blocks import Block, Figure, Heading, Note, columns
+from phylosweep_dashboard.blocks import Block, Figure, Heading, Note, columns, dataset_columns
 from phylosweep_dashboard.charts.estimates import NEUTRAL, Measure, dots, panels
 from phylosweep_dashboard.part import Part
 from phylosweep_dashboard.sections import disagreement_trees
-from phylosweep_dashboard.sections.loci import distinct_replicates
 from phylosweep_store.disagreement_records import OUTCOMES
 from phylosweep_store.queries import disagreement, intervals
 from phylosweep_store.queries.one_dataset import Place
@@ -46,11 +45,7 @@ def blocks(part: Part) -> Iterator[Block]:
     if worst.empty:
         return
     caption = f"The pair that differs most on each dataset, for at most {_MOST} datasets."
-    leading = {
-        "Dataset": worst["dataset"],
-        "Condition": worst["condition"] if worst["condition"].nunique() > 1 else None,
-        "Replicate": distinct_replicates(worst),
-    }
+    leading = dataset_columns(worst)
     table = disagreement_trees.table(part, worst, leading, "disagreements", caption)
     yield replace(table, dataset_ids=list(worst["dataset_id"]))
     labels = columns(leading).astype(str).agg(", ".join, axis="columns").tolist()
@@ -79,9 +74,8 @@ def _shares(part: Part) -> pd.DataFrame:
 
 
 def _by_pair(part: Part, rows: pd.DataFrame) -> Figure:
-    names = part.criteria.names
     rows = intervals.of_rate(rows, "mean").assign(
-        label=rows["criterion_a"].map(names) + " and " + rows["criterion_b"].map(names),
+        label=part.criteria.pairs(rows),
         panel=rows["measure"].map(_MEASURES),
         value=rows["mean"],
         colour=NEUTRAL,

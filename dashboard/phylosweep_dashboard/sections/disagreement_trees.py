@@ -25,21 +25,21 @@ from phylosweep_store.sides import smaller_side
 
 _NUMBERS = {
     "rf_distance": ("RF distance", "%d"),
-    "branch_score": ("Branch score", "%.4f"),
-    "tree_length_a": ("Length a", "%.3f"),
-    "tree_length_b": ("Length b", "%.3f"),
     "n_supported": ("Both support", "%d"),
     "n_supported_only_a": ("Only a", "%d"),
     "n_supported_only_b": ("Only b", "%d"),
     "n_conflicts": ("In conflict", "%d"),
     "support_change": ("Largest change", "%+.2f"),
     "support_change_mcse": ("Its error", "%.3f"),
+    "branch_score": ("Branch score", "%.4f"),
+    "tree_length_a": ("Length a", "%.3f"),
+    "tree_length_b": ("Length b", "%.3f"),
 }
 _NAME_OR_SUPPORT = re.compile(r"('[^']*')|\)([^:,;)]+):[^,)]+")
 
 
 def blocks(part: Part, place: Place) -> Iterator[Block]:
-    names = [name for name, kind in analyses(part, place).items() if kind == "disagreement"]
+    names = list(analyses(part, place, "disagreement"))
     analysis = yield from part.choose("comparison", "Analysis", names)
     pairs = pairs_on(part, place, analysis)
     if pairs.empty:

@@ -15,7 +15,7 @@ _SHARE = Measure("Share of datasets")
 
 def blocks(part: Part) -> Iterator[Block]:
     if not part.factors or part.estimates(pooled.agreement).empty:
-        yield Note("This needs two or more criteria, and a factor that varies.")
+        yield Note("This needs two criteria, and a factor that varies after filtering.")
         return
     yield Heading("Where do the criteria disagree?")
     by = yield from part.choose("disagreement_by", "Factor", list(part.factors))
@@ -23,9 +23,8 @@ def blocks(part: Part) -> Iterator[Block]:
     if pairs.empty:
         return
     rows = intervals.of_rate(pairs, "dissimilarity")
-    first, second = (rows[f"criterion_{side}"].map(part.criteria.names) for side in "ab")
     rows = rows.assign(
-        panel=first + " and " + second,
+        panel=part.criteria.pairs(rows),
         label=rows["level"],
         value=rows["dissimilarity"],
         colour=NEUTRAL,

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from phylosweep_dashboard.blocks import Block, Figure, Heading, Table, columns
+from phylosweep_dashboard.blocks import Block, Figure, Heading, Table, columns, dataset_columns
 from phylosweep_dashboard.charts.points import about, points
 from phylosweep_dashboard.grid import Grid
 from phylosweep_dashboard.part import Part
-from phylosweep_dashboard.sections.loci import distinct_replicates
 from phylosweep_store.queries import comparison
 
 _MOST = 1000
@@ -31,9 +30,7 @@ def blocks(part: Part) -> Iterator[Block]:
         )
     rows = rows.sort_values("branch_score", ascending=False, kind="stable")
     cells = {
-        "Condition": rows["condition"] if rows["condition"].nunique() > 1 else None,
-        "Dataset": rows["dataset"],
-        "Replicate": distinct_replicates(rows),
+        **dataset_columns(rows),
         "Criterion": rows["criterion"].map(part.criteria.names),
         "Model": rows["fitted"],
         "rEKL minus AIC": rows["bias"],

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from phylosweep_dashboard.blocks import Block, Heading, Note, Table, Text, columns
+from phylosweep_dashboard.blocks import Block, Heading, Note, Table, Text, columns, dataset_columns
 from phylosweep_dashboard.part import Part
 from phylosweep_store.queries import loci
 
@@ -13,7 +13,7 @@ _TASK = ["dataset", "condition", "replicate"]
 _NO_MODEL = {"undefined": "no choice", "failed": "failed", "pending": "pending"}
 _MOST = 500
 _SITE_RATES = re.compile(r"\+[IG][^+]*")
-_CAPTION = "Weight is the first criterion's confidence, up to 1. Shaded choices differ from its own."
+_CAPTION = "Weight is the first criterion's confidence, up to 1. Shaded choices differ from it."
 _KINDS = {"All": "all", "The criteria disagree": "disputed", "A criterion is wrong": "wrong"}
 
 
@@ -27,7 +27,8 @@ def overview(part: Part) -> Iterator[Block]:
     if (selected := choices.dropna(subset="selected_model")).empty:
         yield Note("No locus has a result yet. The Failures tab gives any reasons.")
         return
-    yield Text(_verdict(selected.groupby("dataset")["selected_model"].agg(_differences)))
+    if selected["criterion"].nunique() > 1:
+        yield Text(_verdict(selected.groupby("dataset")["selected_model"].agg(_differences)))
     yield _table(part, choices, "loci", "Which model does each locus need?", _CAPTION)
     yield _tally(part, selected)
 
@@ -52,12 +53,6 @@ def simulated(part: Part) -> Iterator[Block]:
         yield _table(part, choices, "datasets", "Datasets by criteria", caption)
 
 
-def distinct_replicates(rows: pd.DataFrame) -> "pd.Series[int] | None":
-    """The replicates, unless the datasets' names already tell them apart."""
-    shared = len(rows.drop_duplicates(["dataset", "replicate"])) > rows["dataset"].nunique()
-    return rows["replicate"] if shared else None
-
-
 def _table(part: Part, choices: pd.DataFrame, name: str, title: str, caption: str) -> Table:
     """For loci the leading criterion comes first, and the others are set against it."""
     choices = choices.assign(
@@ -73,17 +68,16 @@ def _table(part: Part, choices: pd.DataFrame, name: str, title: str, caption: st
     named = tasks["selected_model"].nunique().astype("Int64")
     places = rows.index.to_frame().rename_axis([None] * len(_TASK))
     is_real, converged = name == "loci", tasks["converged"].min()
+    is_compared = is_real and choices["criterion"].nunique() > 1
     cells = {
-        "Locus" if is_real else "Dataset": places["dataset"],
-        "Condition": places["condition"] if places["condition"].nunique() > 1 else None,
-        "Replicate": distinct_replicates(places),
+        **dataset_columns(places, "Locus" if is_real else "Dataset"),
         "Taxa": rows["n_taxa"].astype("Int64"),
         "Sites": rows["n_sites"].astype("Int64"),
         "True model": rows["true_model"] if rows["true_model"].notna().any() else None,
     }
     last = {
         "Models named": None if is_real else named.where(named > 0),
-        "Differ in": tasks["selected_model"].agg(_differences) if is_real else None,
+        "Differ in": tasks["selected_model"].agg(_differences) if is_compared else None,
         "Converged": None if is_real and converged.all() else converged,
     }
     labels, shaded = (

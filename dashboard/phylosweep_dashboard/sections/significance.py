@@ -8,6 +8,7 @@ import pandas as pd
 
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_dashboard.blocks import Block, Figure, Heading, Table, Text, columns
+from phylosweep_dashboard.charts.accuracy import CATEGORIES
 from phylosweep_dashboard.charts.estimates import Measure
 from phylosweep_dashboard.charts.trends import Layout, trends
 from phylosweep_dashboard.part import Part
@@ -21,7 +22,6 @@ T = TypeVar("T")
 _TOGETHER = "(all together)"
 _MOST_LEVELS = 16
 _KINDS = {"rate_category": "Rate category", "parameter_count": "Number of free parameters"}
-_CATEGORIES = {"none": "Equal rates", "+I": "+I", "+G": "+G", "+I+G": "+I+G"}
 _FORMATS = dict.fromkeys(("P", "Adjusted P", "P of blocks"), "%.2g")
 _FORMATS |= dict.fromkeys(("F", "Chi-square", "Least expected"), "%.1f")
 _FORMATS |= dict.fromkeys(("A minus B", "Standard error", "LSD"), "%.3f")
@@ -160,7 +160,7 @@ def _homogeneity(part: Part, result: Homogeneity) -> dict[str, Any]:
 
 def _shares(part: Part, kind: str, result: Homogeneity) -> pd.DataFrame:
     counts = result.counts[result.counts.any(axis=1)]
-    labels: dict[Any, str] = _CATEGORIES
+    labels: dict[Any, str] = CATEGORIES
     if kind == "parameter_count":
         labels = {n: str(int(n)) for n in sorted(counts.columns.tolist(), key=int)}
     rows = pd.DataFrame(

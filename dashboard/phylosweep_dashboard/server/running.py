@@ -31,7 +31,7 @@ _SETTINGS = {
     "logger.level": "warning",
     "logger.enableRich": False,  # It would print errors on standard output, which goes nowhere.
     "theme.light.primaryColor": "#43307A",
-    "theme.dark.primaryColor": "#8571C4",
+    "theme.dark.primaryColor": "#9B87E0",
 }
 
 

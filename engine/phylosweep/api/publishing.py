@@ -10,6 +10,7 @@ from phylosweep.formats.saving import filling, replacing, require_new_folder, re
 from phylosweep.serving.supplies import ENGINE
 from phylosweep.study.design import level_label
 from phylosweep_core.errors import PhylosweepError
+from phylosweep_dashboard.kinds import question
 from phylosweep_dashboard.report import methods
 from phylosweep_dashboard.report.contents import Walk, require_offered
 from phylosweep_dashboard.report.notebook import Charts
@@ -94,7 +95,7 @@ def _chapters(
     if studies.empty:
         raise PhylosweepError("The store has no studies yet. For examples, run: phylosweep demo")
     chapters, offered = [], []
-    for name, description in zip(studies["study"], studies["description"], strict=True):
+    for name in studies["study"]:
         counts = progress.task_counts(store, name, filters)
         if filters and not counts["planned"]:
             raise PhylosweepError("No condition has all of these levels. Remove a filter.")
@@ -102,6 +103,6 @@ def _chapters(
         passages = walk.passages(variants=True)
         offered += walk.offered
         described = methods.describe(store, name, filters)
-        chapters.append(Chapter(name, description, filters, counts, described, passages))
+        chapters.append(Chapter(name, question(store, name), filters, counts, described, passages))
     require_offered(choices, offered)
     return chapters
