@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import phylosweep
-from phylosweep.sweep import runner
 from phylosweep_core.errors import PhylosweepError
+from phylosweep_store import writes
 from phylosweep_store.copying import copy_store
 from phylosweep_store.deleting import delete_study
 from phylosweep_store.runs import finish_run, start_run
@@ -45,12 +45,13 @@ def test_fits_that_are_deleted_while_they_are_rescored_come_back_whole(
 
     def deleting_first(*arguments):
         assert delete_study(store, "first").n_fit_sets == 1
-        write_tasks(*arguments)
+        write(*arguments)
 
+    write = writes._write
     write_alignment("a.fasta")
     Path("mine.py").write_text(SIMULATOR)
     sweep("first", "JC,K80,F81")
-    monkeypatch.setattr(runner, "write_tasks", deleting_first)
+    monkeypatch.setattr(writes, "_write", deleting_first)
     assert sweep("second", models).n_rescored == 1
     [(dataset_id,)] = values(store, "SELECT dataset_id FROM study_datasets")
     assert phylosweep.replay(dataset_id, db=store.location).matches

@@ -25,8 +25,8 @@ def rates(
                    {count("rejected")} AS n_rejected, count(reason) AS n_failed,
                    {count("NOT converged")} AS n_unconverged
             FROM (
-                SELECT t.analysis, {covered.level} AS level, s.statistic, t.dataset_id, t.reason,
-                       x.rejected, x.converged
+                SELECT t.analysis, {covered.level} AS level, named.statistic, t.dataset_id,
+                       t.reason, x.rejected, x.converged
                 FROM {TESTS}
                 WHERE {covered.where}
             ) tests

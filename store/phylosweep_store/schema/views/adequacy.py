@@ -13,19 +13,19 @@ JOIN adequacy_tests x ON x.fit_set_id = t.fit_set_id
 
 _NAMES = " UNION ALL ".join(f"SELECT '{name}' AS statistic" for name in STATISTICS)
 TESTS = f"""study_tasks t
-JOIN ({_NAMES}) s ON t.kind = 'adequacy'
-LEFT JOIN adequacy_tests x ON x.fit_set_id = t.fit_set_id AND x.statistic = s.statistic"""
+JOIN ({_NAMES}) named ON t.kind = 'adequacy'
+LEFT JOIN adequacy_tests x ON x.fit_set_id = t.fit_set_id AND x.statistic = named.statistic"""
 """Each task with each statistic, so that a task that failed is counted."""
 
 _N, _UNCENTRED = "count(x.rejected)", count(f"x.uncentred_p_value <= {LEVEL}")
 
 ADEQUACY_RATES = f"""
-SELECT {CONDITION}, {TRUE_MODEL}, s.statistic, {_N} AS n,
+SELECT {CONDITION}, {TRUE_MODEL}, named.statistic, {_N} AS n,
        {rate(count("x.rejected"), _N, "rejection_rate")},
        {rate(_UNCENTRED, _N, "uncentred_rate", "uncentred_mcse")},
        count(t.reason) AS n_failed, {count("NOT x.converged")} AS n_unconverged
 FROM {TESTS}
-GROUP BY {CONDITION}, s.statistic
+GROUP BY {CONDITION}, named.statistic
 """
 
 VIEWS = {"model_adequacy": MODEL_ADEQUACY, "adequacy_rates": ADEQUACY_RATES}
