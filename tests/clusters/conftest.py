@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import phylosweep
-from phylosweep.study.loading import ANALYSES
+from phylosweep.study.kinds import ANALYSES
 from tests.clusters.gated import GatedSettings
 from tests.clusters.rig import ROOT, STUDY, Dask, results
 

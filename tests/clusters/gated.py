@@ -41,7 +41,7 @@ class GatedSettings(SelectSettings):
 
 def main():
     from phylosweep import cli
-    from phylosweep.study.loading import ANALYSES
+    from phylosweep.study.kinds import ANALYSES
 
     ANALYSES["select"] = GatedSettings
     cli.main()

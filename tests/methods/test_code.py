@@ -1,12 +1,14 @@
 """What of a file counts as one function's own."""
 
+import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from phylosweep.methods.code import _read, on_disk
+from phylosweep.methods.code import OwnError, on_disk
 from phylosweep.methods.running import run
 from phylosweep_core.errors import PhylosweepError
 
@@ -49,7 +51,15 @@ if __name__ == "__main__":
 
 
 def code(source, name="f"):
-    return _read(source, "mine.py", name)[0]
+    with TemporaryDirectory() as folder:
+        Path(folder, "mine.py").write_text(source)
+        return on_disk(f"mine.py:{name}", Path(folder))
+
+
+def save(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +74,7 @@ def code(source, name="f"):
         ("= 2, 0", "= 3, 0", True),
         ("floor", "ceil", True),
         ('"a"] = 10', '"a"] = 11', True),
+        ("return 100", "return 101", True),
         ("def f(x)", "def f(x=1)", True),
     ],
 )
@@ -72,10 +83,95 @@ def test_only_what_a_function_uses_is_hashed(old, new, counts):
     assert (code(FILE.replace(old, new)).digest != code(FILE).digest) == counts
 
 
-def test_the_excerpt_runs_with_functions_that_a_decorator_registers():
+def test_the_excerpt_runs():
     assert run(code(FILE), {"x": 3.5}) == 17
-    source = FILE + "\n@register\ndef g():\n    return len(TABLE)\n"
-    assert "unnamed" in code(source, "g").needed
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def set_up():\n global C\n C = [{}]\nready = set_up()",
+        "_ = [C.append(x) for x in [{}]]",
+        "alias = C\nalias += [{}]",
+        "other = (C := [{}])",
+        "import random\nr = random.Random(1)\nfirst = r.randbytes({}0)\nC = r.random()",
+        "def add(g):\n C.append(g())\n@add\ndef g():\n return {}",
+        "class A:\n def __init_subclass__(c):\n  C.append(c.x)\nclass B(A):\n x = {}",
+        "class A:\n C.append({})",
+        "def g(x=C.append({})): pass",
+        "def g(): return {}\nC = globals().get('g', int)()",
+        "def g():\n '{}'\nC = g.__doc__",
+        "total = spare = 0\nfor x in [{}]:\n total += x\n C = x\ndel spare",
+    ],
+)
+def test_a_function_sees_what_an_import_would_give_it(source):
+    first, second = (f"C = []\n{source.format(x)}\ndef f(): return C" for x in (1, 2))
+    for text in (first, second):
+        exec(text, whole := {})
+        assert run(code(text), {}) == whole["f"]()
+    assert code(first).digest != code(second).digest
+
+
+def test_another_decorated_function_or_class_does_not_count():
+    source = """from functools import cache
+from dataclasses import dataclass, field
+@cache
+def f(): return len([])
+@cache
+def g(): return {0}
+@dataclass
+class Other(dict):
+    x: list = field(default_factory=list)
+    def method(self): return f() + {0}
+"""
+    assert code(source.format(1)).digest == code(source.format(2)).digest
+
+
+@pytest.mark.parametrize(
+    ("source", "files"),
+    [
+        ("from beside import C", {"beside.py": "C = {}"}),
+        ("from beside import C", {"beside.py": "from far import C", "far.py": "C = {}"}),
+        ("from lib.a import C", {"lib/a.py": "from .b import C", "lib/b.py": "C = {}"}),
+        ("from lib import C", {"lib/__init__.py": "C = {}"}),
+        ("from elsewhere import C", {"path/elsewhere.py": "C = {}"}),
+        ("import b\nfrom a import C", {"a.py": "C = 0", "b.py": "import a\na.C = {}"}),
+        ("from statistics import C", {"statistics.py": "C = {}"}),
+        (
+            "from pathlib import Path\nC = int((Path(__file__).parent / 'in' / 'c').read_text())",
+            {"in/c": "{}"},
+        ),
+    ],
+)
+def test_neighbours_are_hashed_and_travel(folder, monkeypatch, source, files):
+    monkeypatch.syspath_prepend(folder / "path")
+    codes, modules = [], dict(sys.modules)
+    for value in (1, 2):
+        save({name: text.format(value) for name, text in files.items()})
+        save({"mine.py": f"{source}\ndef f(): return C"})
+        sys.path_importer_cache.pop(str(folder / "path"), None)
+        codes.append(on_disk("mine.py:f", folder))
+    for name in files:
+        Path(name).unlink()
+    assert [run(each, {}) for each in codes] == [1, 2]
+    assert codes[0].digest != codes[1].digest
+    assert sys.modules.get("statistics") is modules.get("statistics")
+
+
+def test_a_module_that_only_another_function_uses_does_not_count(folder):
+    digests = set()
+    for value in (1, 2):
+        save({"a.py": f"C = {value}", "mine.py": "import a\ndef f(): pass\ndef g(): return a.C"})
+        digests.add(on_disk("mine.py:f", folder).digest)
+    assert len(digests) == 1
+
+
+def test_a_module_that_could_not_be_hashed_is_refused_each_time(folder):
+    save({"far/hidden.py": ""})
+    source = f"import sys\nsys.path.append({str(folder / 'far')!r})\ndef f(): import hidden"
+    for _ in range(2):
+        with pytest.raises(OwnError, match=r"hidden\.py, whose edits would go unnoticed"):
+            run(code(source), {})
 
 
 @given(st.lists(st.sets(st.integers(0, 7)), min_size=2, max_size=8), st.data())
@@ -103,12 +199,12 @@ def test_the_hash_moves_exactly_when_the_value_does(calls, data):
         ("def fast(): pass", "mine.py:fats", 'Did you mean "fast"'),
         ("\ndef f(:", "mine.py:f", "mine.py, line 2: this is not valid Python"),
         ("def f(**all): pass", "mine.py:f", "by name"),
-        ("def f():\n import beside", "mine.py:f", 'imports "beside" from its own folder'),
+        ("def f():\n import beside", "mine.py:f", "beside.py, line 1: this is not valid Python"),
         ("", "absent.py:f", "absent.py"),
     ],
 )
 def test_a_bad_file_is_refused_without_being_run(folder, source, text, message):
     Path("mine.py").write_text(source)
-    Path("beside.py").write_text("")
+    Path("beside.py").write_text("(")
     with pytest.raises(PhylosweepError, match=message):
         on_disk(text, folder)

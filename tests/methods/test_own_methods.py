@@ -12,6 +12,7 @@ import pytest
 
 import phylosweep
 from phylosweep.serving.supplies import ENGINE
+from phylosweep.study.loading import load_study
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_dashboard.catalogue import STUDIES
 from phylosweep_dashboard.sections import dataset_fits
@@ -216,6 +217,37 @@ def test_a_simulator_runs_once_and_its_store_stands_alone(folder):
         select("bic", models="JC"), SIMULATOR.replace("in taxa", "in 'ab'"), data
     ).failures
     assert "differs from the tree in the taxa" in reason
+
+
+def test_a_simulator_may_return_its_own_tree(folder):
+    code = f"""import random
+def make(n_sites):
+    tree = "{TREE}".replace(".3", str(random.random()))
+    return {{name: "".join(random.choices("ACGT", k=n_sites)) for name in "abcde"}}, tree
+"""
+    data = '[data]\nsimulator = "mine.py:make"\nsites = 60'
+    kept = '[analyses.fit]\nmodel = "JC"\ntree = "true"\nkeep_lengths = true'
+    run(select("bic", models="JC"), code, data, replicates=1)
+    run(kept, data=data, name="later", replicates=1)
+    assert rows("SELECT rf_distance, branch_score FROM tree_accuracy") == [
+        [0, pytest.approx(0, abs=1e-5)]
+    ]
+    assert [each.verdict for each in phylosweep.replay(1).comparisons] == ["identical"] * 2
+    [reason] = run(kept, code.replace(", tree", ""), data).failures
+    assert "it has no tree" in reason
+    with pytest.raises(PhylosweepError, match="gaps does not apply"):
+        run(kept, code, data + "\ngaps = 0.1")
+    with pytest.raises(PhylosweepError, match='Give "tree" a value'):
+        run(kept, SIMULATOR, data)
+
+
+def test_an_edit_in_the_course_of_a_run_does_not_reach_it(folder):
+    data = DATA.replace("150", "{ uniform = [50, 60] }") + 'simulator = "mine.py:make"'
+    run(select("bic", models="JC"), SIMULATOR, data, replicates=1)
+    source = load_study("study.toml").conditions[0].source
+    before = [each.key for each in source.recipes(2)]
+    Path("mine.py").write_text(SIMULATOR.replace("ACGT", "AC"))
+    assert [each.key for each in source.recipes(2)] == before
 
 
 def test_nothing_that_opens_a_store_runs_its_code(folder, command):

@@ -6,7 +6,7 @@ import pytest
 
 import phylosweep
 from phylosweep.methods import inputs
-from tests.methods.conftest import rows, run
+from tests.methods.conftest import DATA, rows, run
 
 SELECT = '[analyses.select]\nmodels = "{}"\n'
 WIDE, NARROW = "dna16,JC,F81", "JC,K80+G4,HKY+G4,GTR+I"
@@ -71,3 +71,36 @@ def test_among_is_exact_whatever_the_store_held(fitted):
         WHERE study = 'own' GROUP BY replicate, criterion"""
     assert rows(totals) == [[4, pytest.approx(1)]] * 8
     assert verdicts() == {"identical"}
+
+
+def test_among_all_the_models_replaces_fits_that_were_taken(fitted):
+    pinned = SELECT.format(NARROW) + f'among = "{NARROW}"'
+    run(SELECT.format(WIDE), name="wider", replicates=1)
+    run(SELECT.format(NARROW), replicates=1)
+    run(pinned, replicates=1)
+    assert fitted == [18, 4]
+    beside = '[analyses.{}]\nkind = "select"\nmodels = "{}"\n'
+    others = beside.format("wide", WIDE) + beside.format("taken", NARROW)
+    run(others + pinned, replicates=1, db="other.db")
+    assert fitted == [18, 4, 18, 4]
+    assert rows(FITS) == rows(FITS, db="other.db")
+
+
+def test_what_builds_on_taken_fits_is_kept_apart_from_what_builds_on_fresh_ones(fitted):
+    study = SELECT.format(NARROW) + '[analyses.fit]\nmodel = "selected:bic"\ntree = "nj"'
+    run(SELECT.format(WIDE), name="wider", replicates=1)
+    run(study, replicates=1)
+    assert run(study, name="again", replicates=1).n_rescored == 2
+    run(SELECT.format(NARROW) + f'among = "{NARROW}"', name="pinned", replicates=1)
+    assert run(study, name="fresh", replicates=1).n_rescored == 1
+    assert verdicts() == {"identical"}
+
+
+def test_subsamples_run_when_the_store_has_wider_fits_of_their_matrix(fitted):
+    data = f"""[data]\nsource = "subsamples"\nstarting_taxa = 5\nreference = "true tree"
+starting_sites = 75\nstrategies = ["characters"]\norders = ["A"]
+{DATA.replace("data", "data.matrix")}"""
+    guide = '[analyses.support]\nmethod = "ml-bootstrap"\nreplicates = 2\nmodel = "selected:bic"'
+    for models in ("JC,K80,F81", "JC,K80"):
+        summary = run(SELECT.format(models) + guide, data=data, replicates=1)
+        assert summary.n_computed == summary.n_tasks > 2

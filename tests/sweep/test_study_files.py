@@ -127,7 +127,7 @@ def test_the_presets_have_their_papers_sizes():
     sizes = {
         name: phylosweep.run(name, dry_run=True, pilot_seconds=0).n_tasks
         for name in preset_names()
-        if name != "loci"
+        if name not in ("loci", "like-mine")  # These need the user's files or fits.
     }
     assert sizes["luo2010"] == 14 * 24 * 100
     assert sizes["lefort2017"] == 2 * 500 * 3

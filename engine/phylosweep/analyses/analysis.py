@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
@@ -17,6 +17,13 @@ T = TypeVar("T")
 
 Stored = Mapping[str, tuple[DatasetRecord, FitSetRecord]]
 """Fits that need only scoring, by key."""
+
+FITTED_WITH = "fitted_with"
+"""Among the settings of fits that were taken from a larger set: all the models of that set. Among
+those of results that build on such fits: that list, or None, for each analysis that they need.
+
+Models start from each other's estimates, so their company moves the last digits of a fit.
+"""
 
 
 class Findings(NamedTuple):
@@ -84,6 +91,8 @@ class Context:
     earlier: Mapping[str, Analysis] = field(default_factory=dict)
     """The analyses listed before this one, by name."""
     find: Finder = on_disk
+    may_narrow: bool = True
+    """Whether fits may be taken from those of more models."""
 
     def own(
         self, text: str, offered: Collection[str], options: Options | None, taken: Collection[str]
@@ -92,8 +101,18 @@ class Context:
         return Own.of(self.find(text, self.folder), offered, options, self.seed, taken)
 
 
-def settings_key(analysis: Analysis) -> str:
-    return content_key(analysis.kind, analysis.settings)
+def settings_of(analysis: Analysis, company: Sequence[object] = ()) -> Mapping[str, Any]:
+    """Those of its results. `company` is what `FITTED_WITH` describes."""
+    return {**analysis.settings, FITTED_WITH: company} if any(company) else analysis.settings
+
+
+def settings_key(analysis: Analysis, company: Sequence[object] = ()) -> str:
+    return content_key(analysis.kind, settings_of(analysis, company))
+
+
+def company_of(fit_set: FitSetRecord) -> list[str]:
+    """The models among which these fits were made."""
+    return fit_set.settings.get(FITTED_WITH) or sorted(fit.model for fit in fit_set.fits)
 
 
 def fit_key(dataset_key: str, of_settings: str) -> str:
@@ -105,6 +124,7 @@ class Workbench:
 
     def __init__(self, recipe: Recipe, stored: Stored) -> None:
         self._recipe, self._fitted = recipe, dict(stored)
+        self._found: dict[Analysis, Findings] = {}
         self._shared: dict[Hashable, Any] = {}
 
     @property
@@ -116,18 +136,27 @@ class Workbench:
         return self._recipe.true_model
 
     def findings(self, analysis: Analysis) -> Findings:
-        key = fit_key(self._recipe.key, settings_key(analysis))
-        if key in self._fitted:
-            return analysis.rescore(*self._fitted[key], self)
-        findings = self._narrowed(analysis) or analysis.run(self, key)
-        self._fitted[key] = findings.dataset, findings.fit_set
-        return findings
+        if analysis not in self._found:
+            self._found[analysis] = self._find(analysis)
+        return self._found[analysis]
 
     def knowing(self, stored: Stored) -> "Workbench":
         """A bench with the same dataset and shared work, but only these fits."""
         other = copy(self)
-        other._fitted = dict(stored)
+        other._fitted, other._found = dict(stored), {}
         return other
+
+    def _find(self, analysis: Analysis) -> Findings:
+        company = [self.findings(x).fit_set.settings.get(FITTED_WITH) for x in analysis.needs]
+        key = fit_key(self._recipe.key, settings_key(analysis, company))
+        if key in self._fitted:
+            return analysis.rescore(*self._fitted[key], self)
+        findings = self._narrowed(analysis) or analysis.run(self, key)
+        if any(company):
+            settings = settings_of(analysis, company)
+            findings = findings._replace(fit_set=replace(findings.fit_set, settings=settings))
+        self._fitted[findings.fit_set.key] = findings.dataset, findings.fit_set
+        return findings
 
     def _narrowed(self, analysis: Analysis) -> Findings | None:
         if not (self._fitted and isinstance(analysis, Narrowable)):

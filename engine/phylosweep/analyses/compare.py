@@ -1,6 +1,5 @@
 """Fit plain, partition and mixture models, each on its own tree, and score them."""
 
-import time
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -19,6 +18,7 @@ from phylosweep.sources.dataset import Dataset
 from phylosweep_core.criteria.cross_validation import cross_validation, draw_folds
 from phylosweep_core.criteria.eic import draw_resamples, eic
 from phylosweep_core.errors import PhylosweepError
+from phylosweep_core.likelihood.threads import cpu_time
 from phylosweep_core.search.inference import Inferred
 from phylosweep_core.trees.newick import newick
 from phylosweep_store.records import DatasetRecord, FitSetRecord
@@ -70,7 +70,7 @@ class CompareAnalysis:
         models = [request.composite(bench, blocks) for _, request in self.requests]
         for model in models:
             require_alphabet(model.models, dataset.alignment.alphabet.name, dataset.label)
-        started, inference = time.thread_time(), self.topology.inference(bench)
+        started, inference = cpu_time(), self.topology.inference(bench)
         records, trees = [], []
         for (label, request), model in zip(self.requests, models, strict=True):
             own_blocks = blocks if model.family == "partition" else None
@@ -87,7 +87,7 @@ class CompareAnalysis:
             settings=self.settings,
             topology=newick(trees[0], lengths=False),
             fits=tuple(records),
-            cpu_seconds=time.thread_time() - started,
+            cpu_seconds=cpu_time() - started,
             n_candidates=len(records),
         )
         return self.rescore(dataset.record, fit_set, bench)

@@ -38,7 +38,7 @@ class Criterion:
     required: bool = False
     """Whether it was asked for by name, which makes it an error if it does not apply."""
     among: frozenset[str] | None = None
-    """The models that it may choose, unless that is all of them."""
+    """The models that it may choose, if they were named."""
 
     @property
     def key(self) -> str:

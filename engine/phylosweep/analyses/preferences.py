@@ -6,9 +6,9 @@ from functools import partial
 
 from phylosweep.analyses.analysis import Workbench
 from phylosweep.analyses.own_criteria import as_scores_or_name
+from phylosweep.methods.code import OwnError
 from phylosweep.methods.functions import BuiltIn, Function, Own, function_key, returned_by
 from phylosweep.methods.inputs import DATA_INPUTS, data_inputs
-from phylosweep.methods.running import OwnError
 from phylosweep_core.models.composite import Family
 from phylosweep_store.records import FitRecord, Score, SelectionRecord
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from phylosweep.analyses.analysis import Workbench
 from phylosweep.analyses.criteria import SCORES, Choice, Criterion
+from phylosweep.methods.code import OwnError
 from phylosweep.methods.functions import Own
 from phylosweep.methods.inputs import DATA_INPUTS, data_inputs
-from phylosweep.methods.running import OwnError
 from phylosweep_core.arrays import Floats
 from phylosweep_core.criteria.ranking import Ranking
 from phylosweep_core.fitting.fit import Fit

@@ -1,18 +1,24 @@
 """Model selection: fit the candidates on one topology, and let each criterion choose."""
 
 import math
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from phylosweep.analyses.analysis import Analysis, Findings, Workbench, fit_key
+from phylosweep.analyses.analysis import (
+    Analysis,
+    Findings,
+    Workbench,
+    company_of,
+    fit_key,
+    settings_key,
+    settings_of,
+)
 from phylosweep.analyses.criteria import Criterion, score_of
 from phylosweep.analyses.scoring import Scoring, is_whole
 from phylosweep.analyses.topology import Topology
-from phylosweep.keys import content_key
 from phylosweep.references import given_tree, matrix_keys, require_alphabet
 from phylosweep.sources.dataset import Dataset
 from phylosweep_core.criteria.ranking import rank
@@ -20,6 +26,7 @@ from phylosweep_core.criteria.sms import sms
 from phylosweep_core.fitting.cautions import n_short_edges, on_bounds
 from phylosweep_core.fitting.fit import Fit
 from phylosweep_core.fitting.fitter import Fitter
+from phylosweep_core.likelihood.threads import cpu_time
 from phylosweep_core.models.composite import Composite
 from phylosweep_core.models.matrix import Matrix
 from phylosweep_core.models.model import Model
@@ -30,12 +37,6 @@ from phylosweep_store.records import DatasetRecord, FitRecord, FitSetRecord, Sco
 
 REVISION = 1
 """Raise this when a change in the method makes stored fits unfit for reuse."""
-
-FITTED_WITH = "fitted_with"
-"""Among the settings of fits that were taken from a larger set: all the models of that set.
-
-Models start from each other's estimates, so their company moves the last digits of a fit.
-"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +84,9 @@ class SelectAnalysis:
         candidates = self.models_for(dataset.patterns.alphabet.name, dataset.label)
         for criterion in self.criteria.values():
             criterion.obstacle(candidates)  # This stops here if the user asked for it by name.
-        started = time.thread_time()
+        started = cpu_time()
         fits = self._best_fits(bench, candidates)
-        cpu_seconds = time.thread_time() - started
+        cpu_seconds = cpu_time() - started
         scoring = Scoring(bench, key, fits, n_sites)
         fitted = {fit.model for fit in fits}
         fit_set = FitSetRecord(
@@ -115,10 +116,10 @@ class SelectAnalysis:
     def narrow(self, dataset: DatasetRecord, wider: FitSetRecord, bench: Workbench) -> Findings:
         by_name = {record.model: record for record in wider.fits}
         records = tuple(by_name[m.name] for m in self.models_for(dataset.alphabet, "the dataset"))
-        settings = self.settings | {FITTED_WITH: wider.settings.get(FITTED_WITH, sorted(by_name))}
+        company = company_of(wider)
         fit_set = FitSetRecord(
-            key=fit_key(dataset.key, content_key(self.kind, settings)),
-            settings=settings,
+            key=fit_key(dataset.key, settings_key(self, company)),
+            settings=settings_of(self, company),
             topology=wider.topology,
             fits=records,
             cpu_seconds=math.nan,  # Their share of the larger set's time is not known.

@@ -76,7 +76,7 @@ class SelectSettings:
             sms_criterion=next(iter(criteria)) if self.heuristic == "sms" else None,
             criteria=criteria,
             notes=notes,
-            is_pinned=self.among is not None,
+            is_pinned=self.among is not None or not context.may_narrow,
         )
         if alphabet is not None:
             analysis.models_for(alphabet, "each dataset")
@@ -104,7 +104,7 @@ class SelectSettings:
         fitted = candidates.get(among[0].alphabet.name, ())
         if lacking := [model.name for model in among if model not in fitted]:
             raise PhylosweepError(f"among has {quoted_list(lacking)}. Add them to models.")
-        return frozenset(model.name for model in among) if len(among) < len(fitted) else None
+        return frozenset(model.name for model in among)
 
     def _criteria(
         self, candidates: list[tuple[Model, ...]], among: frozenset[str] | None, context: Context

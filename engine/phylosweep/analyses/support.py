@@ -1,6 +1,5 @@
 """Clade support by one method, with each split judged against the dataset's reference."""
 
-import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -18,6 +17,7 @@ from phylosweep.analyses.support_methods import (
 from phylosweep.keys import content_key
 from phylosweep.methods.inputs import data_inputs
 from phylosweep.sources.dataset import Dataset
+from phylosweep_core.likelihood.threads import cpu_time
 from phylosweep_core.support.consensus import majority_rule, supported_newick
 from phylosweep_core.trees.newick import newick
 from phylosweep_store.records import DatasetRecord, FitSetRecord
@@ -49,9 +49,9 @@ class SupportAnalysis:
         return self.method.choice.needs if self.method.choice else ()
 
     def run(self, bench: Workbench, key: str) -> Findings:
-        data, started = Usable.of(bench.dataset), time.thread_time()
+        data, started = Usable.of(bench.dataset), cpu_time()
         estimated = self.estimate(bench, data, Conduct())
-        return self.findings(bench.dataset, estimated, key, time.thread_time() - started)
+        return self.findings(bench.dataset, estimated, key, cpu_time() - started)
 
     def rescore(self, dataset: DatasetRecord, fit_set: FitSetRecord, bench: Workbench) -> Findings:
         return Findings(dataset, fit_set, ())

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
-from phylosweep.methods.code import Code
-from phylosweep.methods.running import OwnError, run
+from phylosweep.keys import plain
+from phylosweep.methods.code import Code, OwnError
 from phylosweep_core.errors import PhylosweepError, quoted_list, suggestion
 
 Inputs = Mapping[str, Callable[[], Any]]
@@ -77,6 +77,8 @@ class Own:
         return {"source hash": self.code.digest, **drawn, **dict(sorted(self.options.items()))}
 
     def __call__(self, inputs: Inputs) -> Any:
+        from phylosweep.methods.running import run
+
         return run(self.code, {name: inputs[name]() for name in self.inputs} | self.options)
 
     def __str__(self) -> str:
@@ -89,7 +91,7 @@ Function = BuiltIn | Own
 def function_key(function: Function, **more: Any) -> str:
     """Its name and all that its results depend on, readable enough for a report."""
     settings = {**function.settings, **more}
-    return function.name + (json.dumps(settings, sort_keys=True) if settings else "")
+    return function.name + (json.dumps(settings, sort_keys=True, default=plain) if settings else "")
 
 
 @contextmanager

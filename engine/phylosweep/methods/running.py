@@ -5,38 +5,79 @@ import os
 import pickle
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import chdir, contextmanager, redirect_stdout
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any
 
-from phylosweep.methods.code import Code, compiled
-from phylosweep_core.errors import PhylosweepError
+from phylosweep.methods.code import Code, OwnError
+from phylosweep.methods.neighbours import own_places
+from phylosweep.methods.reading import compiled
 
 _MOST_CHARACTERS = 8000
 
 
-class OwnError(PhylosweepError):
-    """A user's function raised, or returned what it may not."""
-
-
 def run(code: Code, arguments: Mapping[str, Any]) -> Any:
-    """On copies of the arguments, in a fresh module and an empty folder, printing to stderr."""
+    """On copies of the arguments, in fresh modules and an empty folder, printing to stderr."""
     if code.source is None:
         raise OwnError(code.refusal)
     copies = pickle.loads(pickle.dumps(arguments))
     # A dataclass looks its module up by name.
     module = sys.modules["phylosweep_own"] = ModuleType("phylosweep_own")
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, chdir(folder), _own_streams():
+    with _folder() as home, _at_home(code, Path(home)), _folder() as empty:
+        module.__file__ = str(Path(home) / Path(code.file).name)
         try:
-            exec(compiled(code.source, code.file, code.name), vars(module))
-            result = getattr(module, code.name)(**copies)
-            return list(result) if isinstance(result, Iterator) else result
+            with chdir(empty), _own_streams():
+                exec(compiled(code.source, code.file, code.name, code.acting_imports), vars(module))
+                result = getattr(module, code.name)(**copies)
+                return list(result) if isinstance(result, Iterator) else result
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            raise OwnError(_traced(code, code.source, error)) from None
+            text = _traced(code, code.source, error)
+            raise OwnError(text.replace(home + os.sep, "")) from None
+
+
+def _folder() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(ignore_cleanup_errors=True)
+
+
+@contextmanager
+def _at_home(code: Code, home: Path) -> Iterator[None]:
+    """Its neighbours are imported from the copies that were hashed, and then forgotten."""
+    for name, content in code.neighbours.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_bytes(content)
+    own = {Path(Path(name).parts[0]).stem for name in code.neighbours if name.endswith(".py")}
+    hidden, path = _forget(own), sys.path.copy()
+    before = {*sys.modules}
+    sys.path.insert(0, str(home))
+    try:
+        yield
+    finally:
+        new = {name: sys.modules[name] for name in sys.modules.keys() - before - own}
+        strays = {
+            name: places[0]
+            for name, module in new.items()
+            if "." not in name and (places := own_places(getattr(module, "__spec__", None)))
+        }
+        _forget(own | strays.keys())
+        sys.modules.update(hidden)
+        sys.path[:] = path
+        for each in [x for x in sys.path_importer_cache if x.startswith(str(home))]:
+            del sys.path_importer_cache[each]
+    if strays:
+        raise OwnError(
+            f"{code} loaded {min(strays.values())}, whose edits would go unnoticed. Use an import "
+            f"statement, and put it beside {code.file} or on PYTHONPATH."
+        )
+
+
+def _forget(packages: Collection[str]) -> dict[str, ModuleType]:
+    names = [*sys.modules] if packages else []
+    return {name: sys.modules.pop(name) for name in names if name.partition(".")[0] in packages}
 
 
 def _traced(code: Code, source: str, error: BaseException) -> str:

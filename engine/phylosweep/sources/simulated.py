@@ -17,7 +17,7 @@ from phylosweep_core.models.model import Model
 from phylosweep_core.parsimony.informative import n_informative_sites
 from phylosweep_core.trees.newick import newick
 from phylosweep_core.trees.topology import canonical
-from phylosweep_store.records import ParameterValues
+from phylosweep_store.records import DatasetRecord, ParameterValues
 
 MAX_ATTEMPTS = 1000
 
@@ -85,7 +85,7 @@ class SimulatedSource:
         table: Mapping[str, Any],
         resolve: Callable[[Mapping[str, Any]], Simulation | OwnSimulation],
         seed: int,
-        output: bytes | None = None,
+        output: DatasetRecord | None = None,
     ) -> None:
         """`resolve` checks a table of settings in which every value is fixed."""
         self.table, self._resolve, self._seed = table, resolve, seed

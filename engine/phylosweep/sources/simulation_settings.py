@@ -11,7 +11,7 @@ from annotated_types import Ge, Gt, Interval, Len
 from phylosweep.methods.code import Finder, on_disk
 from phylosweep.methods.functions import Options, Own, require_used
 from phylosweep.references import given_tree, matrix_keys, own_matrices
-from phylosweep.sources.own_simulation import INPUTS, OwnSimulation
+from phylosweep.sources.own_simulation import INPUTS, TREE_INPUTS, OwnSimulation
 from phylosweep.sources.simulation import TREE_KINDS, SimulatedBlock, Simulation, n_taxa_of
 from phylosweep_core.alignments.alphabet import DNA
 from phylosweep_core.errors import PhylosweepError, located
@@ -79,17 +79,19 @@ class SimulationSettings(_SiteSettings):
             return self.ours(folder)
         function = Own.of(find(self.simulator, folder), INPUTS, self.options, seed=None)
         require_used(self.options, [function])
-        for name in ("blocks", "omega", "min_informative_sites"):
+        unused = ("blocks", "omega", "min_informative_sites", "gaps")
+        for name in unused if self.tree else (*unused, "shared_tree"):
             if getattr(self, name):
                 raise PhylosweepError(f"{name} does not apply to your own simulator. Remove it.")
-        if self.model is None and "model" in function.inputs:
-            raise PhylosweepError(
-                f'{function} asks for "model", which is missing. Give it a value.'
-            )
-        checked = replace(self, model=self.model or "JC").ours(folder)
+        for name in function.inputs:
+            setting = "tree" if name in TREE_INPUTS else name
+            if setting in ("tree", "model") and getattr(self, setting) is None:
+                raise PhylosweepError(f'{function} asks for "{name}". Give "{setting}" a value.')
+        stand_in = replace(self, model=self.model or "JC", tree=self.tree or "(a:1,b:1,c:1);")
+        checked = stand_in.ours(folder)
         return OwnSimulation(
             function,
-            checked.tree,
+            checked.tree if self.tree else None,
             checked.blocks["all"].sites,
             checked.model if self.model else None,
             self.shared_tree,

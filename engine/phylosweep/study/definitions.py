@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from phylosweep.formats.files import read_text
-from phylosweep.methods.code import names_function, on_disk
+from phylosweep.methods.code import Finder, names_function, on_disk
 from phylosweep.sources.dataset import Source
 from phylosweep.sources.simulation import TREE_KINDS
 
@@ -18,10 +18,9 @@ _KEYWORDS = {*TREE_KINDS, "bionj", "nj", "ml", "true"}
 class Definer:
     """Reads each file once, however many conditions name it."""
 
-    def __init__(self, folder: Path, seed: int) -> None:
-        self._folder, self._seed = folder, seed
+    def __init__(self, folder: Path, seed: int, find: Finder = on_disk) -> None:
+        self._folder, self._seed, self._find = folder, seed, find
         self._texts: dict[str, str | None] = {}
-        self._functions: dict[str, Any] = {}
 
     def __call__(
         self, data: Mapping[str, Any], source: Source, analyses: Mapping[str, Mapping[str, Any]]
@@ -39,9 +38,7 @@ class Definer:
 
         def describe(text: str) -> str:
             if names_function(text):
-                if text not in self._functions:
-                    self._functions[text] = on_disk(text, self._folder).description
-                functions[text] = self._functions[text]
+                functions[text] = self._find(text, self._folder).description
             return text
 
         with_paths([data, *analyses.values()], note)

@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from phylosweep.analyses.analysis import Analysis, Context
-from phylosweep.methods.code import Trusted
+from phylosweep.methods.trust import Trusted
 from phylosweep.sources.fitted import FittedData
 from phylosweep.sources.own_simulation import OwnSimulation
 from phylosweep.sources.simulated import SimulatedSource
 from phylosweep.sources.simulation import Simulation
 from phylosweep.sources.simulation_settings import SimulationSettings
 from phylosweep.study.definitions import with_paths
-from phylosweep.study.loading import ANALYSES
+from phylosweep.study.kinds import ANALYSES
 from phylosweep.study.validation import validated
+from phylosweep_store.records import DatasetRecord
 
 
 class Restored:
@@ -31,7 +32,9 @@ class Restored:
         copy.write_bytes(content)
         return str(copy)
 
-    def simulation(self, table: Mapping[str, Any], output: bytes | None = None) -> SimulatedSource:
+    def simulation(
+        self, table: Mapping[str, Any], output: DatasetRecord | None = None
+    ) -> SimulatedSource:
         """`output` is that of a user's simulator, for the one dataset that is wanted."""
 
         def resolve(each: Mapping[str, Any]) -> Simulation | OwnSimulation:

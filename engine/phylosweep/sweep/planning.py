@@ -7,7 +7,6 @@ from itertools import islice
 
 from phylosweep.analyses.analysis import Analysis, Narrowable, fit_key, settings_key
 from phylosweep.sources.dataset import Source, Wanted, everything
-from phylosweep.sources.subsamples import SubsampleSource
 from phylosweep.study.design import Condition, Study
 from phylosweep.sweep.costs import Costs
 from phylosweep.sweep.shards import Shard
@@ -34,6 +33,7 @@ class Slot:
     """Whether a dataset is in the shard."""
     n_tasks: int
     n_pending: int
+    is_subsample: bool
 
     def is_pending(self, name: str, replicate: int) -> bool:
         return (name, replicate) not in self.done and self.is_ours(name, replicate)
@@ -65,6 +65,7 @@ def slots_of(
                     is_ours,
                     n_tasks,
                     n_tasks - n_done,
+                    condition.needs is not None,
                 )
             )
     return slots
@@ -82,7 +83,7 @@ def pending_work(
     sharing: dict[object, list[Slot]] = {}
     for slot in slots:
         if slot.n_pending:
-            sharing.setdefault(_datasets(slot.source), []).append(slot)
+            sharing.setdefault(_datasets(slot), []).append(slot)
     streams = {_work_on_source(each, replicates): each for each in sharing.values()}
     stride, measured = min(math.ceil(replicates / 100), _MAX_STRIDE), (costs or Costs()).measured
     while streams:
@@ -105,10 +106,9 @@ def _identity(source: Source) -> object:
     return source.key, *source.files.items()
 
 
-def _datasets(source: Source) -> object:
-    """Equal for sources that give the same datasets, as subsamples of other settings may."""
-    is_drawn = isinstance(source, SubsampleSource)
-    return next(source.recipes(1)).key if is_drawn else _identity(source)
+def _datasets(slot: Slot) -> object:
+    """Equal for slots whose sources give the same datasets, as subsamples of other settings may."""
+    return next(slot.source.recipes(1)).key if slot.is_subsample else _identity(slot.source)
 
 
 def _shares(study: Study, shard: Shard) -> dict[object, tuple[Wanted, int]]:

@@ -1,14 +1,15 @@
 """Give work what the store already has for it, so that nothing is fitted or simulated twice."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from phylosweep.analyses.analysis import Narrowable
+from phylosweep.analyses.analysis import Narrowable, company_of, fit_key, settings_key
 from phylosweep.sources.own_simulation import OwnRecipe
 from phylosweep.sweep.tasks import Work
 from phylosweep_store import reads
 from phylosweep_store.database import Store
+from phylosweep_store.records import FitSetRecord
 
 _LOOKUP_TASKS, _LOOKUP_BYTES = 400, 2**24
 
@@ -34,17 +35,29 @@ def with_stored(
                 "The fits are taken from stored fits of more models. They may differ from fresh "
                 "ones in the last digits of the likelihood."
             )
+        instead = wider | _dependent_keys(chunk, {k: found[v].fit_set for k, v in wider.items()})
+        if lacking := set(instead.values()) - found.keys():
+            found |= reads.stored_fits(store, lacking)
         for each in chunk:
-            if own := found and {wider.get(key, key) for key in each.fit_keys} & found.keys():
-                count(
-                    sum(job.fit_keys[0] in found or job.fit_keys[0] in wider for job in each.jobs)
-                )
+            if own := found and {instead.get(key, key) for key in each.fit_keys} & found.keys():
+                count(sum(instead.get(key := job.fit_keys[0], key) in own for job in each.jobs))
                 each = replace(each, stored={k: (found[k].dataset, found[k].fit_set) for k in own})
             if isinstance(recipe := each.recipe, OwnRecipe):
-                each = replace(
-                    each, recipe=replace(recipe, content=reads.stored_output(store, recipe.key))
-                )
+                stored = reads.stored_dataset(store, recipe.key)
+                each = replace(each, recipe=replace(recipe, stored=stored))
             yield each
+
+
+def _dependent_keys(chunk: Sequence[Work], wider: Mapping[str, FitSetRecord]) -> dict[str, str]:
+    """For each result that will build on fits taken from a `wider` set, the key that says so."""
+    keys = {}
+    for work in chunk if wider else ():
+        for job in work.jobs:
+            key, *needed = job.fit_keys[: 1 + len(job.analysis.needs)]
+            company = [company_of(wider[each]) if each in wider else None for each in needed]
+            if any(company):
+                keys[key] = fit_key(work.recipe.key, settings_key(job.analysis, company))
+    return keys
 
 
 def _wider_keys(store: Store, chunk: Sequence[Work], found: set[str]) -> dict[str, str]:

@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING
 
 from phylosweep.analyses.analysis import Analysis, Stored, Workbench
 from phylosweep.sources.dataset import Recipe
-from phylosweep.sources.own_simulation import OwnRecipe
 from phylosweep.sweep.costs import Costs
-from phylosweep.sweep.isolation import Finished
 from phylosweep.sweep.tuning import tuned_for_fitting
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.likelihood.threads import cpu_time, threads
 from phylosweep_store.records import Task, TaskFailure, TaskResult
 
 if TYPE_CHECKING:
+    from phylosweep.sweep.isolation import Finished
     from phylosweep_store.remote import Destination
 
 Outcome = TaskResult | TaskFailure
@@ -52,8 +51,8 @@ class Work:
 
     def divided(self) -> list["Work"]:
         """Into the most parts of which no two would make the same fits."""
-        if isinstance(self.recipe, OwnRecipe) and self.recipe.content is None:
-            return [self]  # A user's simulator might not give the same data twice.
+        if getattr(self.recipe, "may_vary", False):
+            return [self]
         parts: list[tuple[set[str], list[Job]]] = []
         for job in self.jobs:
             linked = [part for part in parts if part[0].intersection(job.fit_keys)]
@@ -84,7 +83,7 @@ class Report:
     """For each result that its worker has written, whether it converged."""
 
     @classmethod
-    def of(cls, finished: Sequence[Finished]) -> "Report":
+    def of(cls, finished: Sequence["Finished"]) -> "Report":
         """Gives the warnings that the user would have seen had the work run in this process."""
         for each in finished:
             for message in each.warnings:

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from phylosweep.sweep import isolation
 from phylosweep.sweep.tasks import Report, Terms, Work, run_here
 from phylosweep_core.errors import PhylosweepError
 
@@ -43,7 +42,6 @@ class Workers(ExitStack):
             raise PhylosweepError(f"Ask for 1 to {MAX_WORKERS} workers, not {count}.")
         self._client: Any = None
         self._census: Census | None = None
-        self.callback(isolation.close_idle)
 
     @property
     def n_used(self) -> int:
@@ -61,6 +59,10 @@ class Workers(ExitStack):
         if len(first) < self.count:
             first = [part for each in first for part in each.divided()]
         work = chain(first, work)
+        if terms:
+            from phylosweep.sweep.isolation import close_idle
+
+            self.callback(close_idle)
         if not first or (self.is_local and (self.count == 1 or len(first) < 2)):
             yield from (
                 _alone(each, terms) if terms else run_here(each, self.count) for each in work
@@ -106,7 +108,9 @@ class Workers(ExitStack):
 
 
 def _alone(work: Work, terms: Terms) -> Report:
-    finished = isolation.run_isolated(pickle.dumps([work]), terms.time_limit)
+    from phylosweep.sweep.isolation import run_isolated
+
+    finished = run_isolated(pickle.dumps([work]), terms.time_limit)
     for job, each in zip(work.jobs, finished, strict=True):
         terms.costs.add(job.task.analysis_id, each.cpu_seconds)
     return Report.of(finished)
