@@ -21,7 +21,7 @@ from phylosweep.analyses import compare_settings, fittable, support_data, suppor
 from phylosweep.cli import app
 from phylosweep.formats import files, rows, trees
 from phylosweep.sources.simulation_settings import MAX_CELLS
-from phylosweep.study import factors, loading, targets
+from phylosweep.study import factors, kinds, loading, targets
 from phylosweep.study.presets import preset_names, preset_path
 from phylosweep.sweep import cluster_file, shards, workers
 from phylosweep_core.mcmc import sampling
@@ -35,9 +35,9 @@ UNDESCRIBED = "DESCRIBE THIS SETTING"
 
 _REGION = re.compile(r"^(<!-- generated: (.*?) -->\n)(.*?)^(?=<!-- end -->)", re.M | re.S)
 _SETTINGS = {
-    **loading.SOURCES,
-    **loading.ANALYSES,
-    "study": loading.StudyFile,
+    **kinds.SOURCES,
+    **kinds.ANALYSES,
+    "study": kinds.StudyFile,
     "target": targets.Target,
     "cluster": cluster_file.ClusterFile,
 }

@@ -134,12 +134,6 @@ def stored_dataset(store: Store, key: str) -> DatasetRecord | None:
     return None if row is None else _dataset(row._asdict())
 
 
-def stored_output(store: Store, dataset_key: str) -> bytes | None:
-    """The content of a dataset, if it is stored whole."""
-    dataset = stored_dataset(store, dataset_key)
-    return dataset.input.content if dataset and dataset.input else None
-
-
 def _text(link: sa.ColumnElement[int], name: str) -> sa.Label[Any]:
     return sa.select(texts.c.content).where(texts.c.id == link).scalar_subquery().label(name)
 

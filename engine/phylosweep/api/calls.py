@@ -120,7 +120,7 @@ def call(
         yield Call(source, study, {(label, each): at for at, each in enumerate(steps)})
         return
     from phylosweep.api.naming import named_apart
-    from phylosweep.sweep.runner import recording, register
+    from phylosweep.sweep.recording import recording, register
     from phylosweep_store.database import open_writer
     from phylosweep_store.places import PLACES, known_inputs
 

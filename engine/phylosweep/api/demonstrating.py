@@ -7,7 +7,8 @@ from typing import Any
 from phylosweep.study.design import Filters
 from phylosweep.study.loading import load_study
 from phylosweep.study.presets import preset_path
-from phylosweep.sweep.runner import RunSummary, run_study
+from phylosweep.sweep.runner import run_study
+from phylosweep.sweep.summary import RunSummary
 from phylosweep.sweep.workers import Workers
 from phylosweep_store.database import open_writer
 from phylosweep_store.location import Location

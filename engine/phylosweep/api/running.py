@@ -12,8 +12,9 @@ from phylosweep.api.arguments import Paths, as_paths
 from phylosweep.api.levels import as_levels
 from phylosweep.study.design import Condition, Study
 from phylosweep.study.loading import load_study
-from phylosweep.sweep.runner import RunSummary, outline, run_study
+from phylosweep.sweep.runner import run_study
 from phylosweep.sweep.shards import Shard
+from phylosweep.sweep.summary import RunSummary, outline
 from phylosweep.sweep.workers import Workers
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_store.database import open_writer

@@ -9,7 +9,7 @@ import pandas as pd
 from phylosweep.cli.output import print_table, say, show
 
 if TYPE_CHECKING:
-    from phylosweep.sweep.runner import RunSummary
+    from phylosweep.sweep.summary import RunSummary
 
 TITLES = {
     "accuracy": "Accuracy: how often each criterion chose the true model",

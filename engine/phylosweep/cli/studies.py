@@ -19,7 +19,7 @@ from phylosweep.cli.output import say, show
 from phylosweep_store.location import locate
 
 if TYPE_CHECKING:
-    from phylosweep.sweep.runner import RunSummary
+    from phylosweep.sweep.summary import RunSummary
 
 
 def demo(db: Db = None, workers: Workers = None) -> None:
