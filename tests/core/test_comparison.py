@@ -77,7 +77,9 @@ def test_aic_is_unbiased_for_the_true_model_on_long_edges():
     for seed in range(40):
         alignment, blocks, truth = two_blocks(seed, n_taxa=4, n_sites=3000)
         fit = infer(alignment, LIU_MODELS[1], blocks, truth[0].tree).fit
-        found = Truth(truth, site_patterns(alignment), np.random.default_rng(0)).divergence(fit, blocks)
+        found = Truth(truth, site_patterns(alignment), np.random.default_rng(0)).divergence(
+            fit, blocks
+        )
         aic = -2 * fit.log_likelihood + 2 * fit.n_parameters
         biases.append(found.rekl - found.expected_true_deviance - aic + found.true_deviance)
     error = np.std(biases) / math.sqrt(len(biases))
