@@ -1,5 +1,8 @@
 """The log-likelihood of single-matrix models over their shared coordinates."""
 
+from functools import reduce
+from operator import iadd
+
 import numpy as np
 
 from phylosweep_core.arrays import Floats
@@ -9,6 +12,7 @@ from phylosweep_core.fitting.optimiser import Point
 from phylosweep_core.likelihood.kernel import Likelihood
 from phylosweep_core.likelihood.scores import branch_scores
 from phylosweep_core.likelihood.single_matrix import SingleMatrix
+from phylosweep_core.likelihood.threads import side_by_side
 from phylosweep_core.models.model import Model
 
 
@@ -29,9 +33,16 @@ class ModelSurface:
     def curvature(self, point: Point) -> Curvature:
         vector, layout, weights = point.coordinates, self.coordinates, self.likelihood.weights
         model = self._at(vector)
-        scores = self._scores(vector, model)
-        scores *= np.sqrt(weights)
-        curvature: Floats = scores @ scores.T
+        [by_length] = branch_scores(self.likelihood, model.process, model.generators[None])
+        by_other = self._finite_differences(vector, model)
+
+        def outer_product(tile: slice) -> Floats:
+            scores = np.vstack([by_length[:, tile], by_other[:, tile]])
+            scores[layout.branches] *= 2 * vector[layout.branches, None]
+            scores *= np.sqrt(weights[tile])
+            return np.asarray(scores @ scores.T)
+
+        curvature = reduce(iadd, side_by_side(outer_product, self.likelihood.tiles))
         bends = model.branch_bends(self.likelihood.with_gradient(model.process)[1])
         mend_curvature(curvature, vector, bends, len(weights))
         # Scaling all exchangeabilities, or all frequencies, changes nothing; hold their sums still.
@@ -39,14 +50,12 @@ class ModelSurface:
             curvature[part, part] += weights.sum()
         return affordable(curvature, vector[layout.branches], self.likelihood.patterns)
 
-    def _scores(self, vector: Floats, model: SingleMatrix) -> Floats:
-        """(coordinates, patterns): exact for branches, and by finite differences for the rest."""
+    def _finite_differences(self, vector: Floats, model: SingleMatrix) -> Floats:
+        """(coordinates other than branches, patterns): the patterns' scores."""
         layout, likelihood = self.coordinates, self.likelihood
-        scores = np.zeros((layout.size, likelihood.patterns.n_patterns))
-        [by_length] = branch_scores(likelihood, model.process, model.generators[None])
-        np.multiply(by_length, 2 * vector[layout.branches, None], scores[layout.branches])
+        scores = np.zeros((layout.size - layout.branches.stop, likelihood.patterns.n_patterns))
         here = likelihood.pattern_log_likelihoods(model.process)
-        for index in range(layout.branches.stop - layout.size, 0):
+        for index in range(-len(scores), 0):
             if index != GAMMA or model.parameters.n_categories > 1:
                 nudged = vector.copy()
                 nudged[index] += NUDGE

@@ -6,7 +6,7 @@ branch, which covers gamma rates, mixtures and partitions for any number of stat
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import cycle, pairwise
 from typing import NamedTuple, TypeVar
 
@@ -22,7 +22,7 @@ from phylosweep_core.trees.tree import Tree
 T = TypeVar("T")
 
 TILE_CELLS = 3_000_000
-"""Patterns are taken in tiles of at most this many taxa x patterns x states, to bound memory."""
+"""Patterns are taken in tiles of about this many taxa x patterns x states, to bound memory."""
 
 _UNDERFLOW = 1e-250
 """Partials are at most 1, so a site likelihood above this has lost nothing to underflow."""
@@ -78,12 +78,9 @@ class Likelihood:
         self.patterns, self.tree = patterns, tree
         self.weights = patterns.weights
         """(patterns,): replace to resample the sites."""
-        n_tiles = -(-patterns.codes.size * patterns.alphabet.n_states // tile_cells)
-        if n_tiles > 1:  # Threads share an even number better.
-            n_tiles = min(n_tiles + n_tiles % 2, patterns.n_patterns)
-        cuts = [patterns.n_patterns * tile // n_tiles for tile in range(n_tiles + 1)]
-        self._slices = [slice(low, high) for low, high in pairwise(cuts)]
-        self._plans = [Plan(tree, patterns, own) for own in self._slices]
+        self.tiles = _tile_slices(patterns, tile_cells)
+        """The patterns of each."""
+        self._plans = side_by_side(partial(Plan, tree, patterns), self.tiles)
         self._rounds: dict[tuple[int, ...], list[list[_Tile]]] = {}
 
     def pattern_log_likelihoods(self, process: Process) -> Floats:
@@ -148,9 +145,22 @@ class Likelihood:
         allowed, constant = self.patterns.alphabet.allowed_states, self.patterns.constant_states
         tiles = [
             _Tile(own, plan, constant[own], Pruning(plan, allowed, shape, lane))
-            for own, plan, lane in zip(self._slices, self._plans, cycle(memory), strict=False)
+            for own, plan, lane in zip(self.tiles, self._plans, cycle(memory), strict=False)
         ]
         return [tiles[at : at + width] for at in range(0, len(tiles), width)]
+
+
+def _tile_slices(patterns: SitePatterns, tile_cells: int) -> list[slice]:
+    """One tile, or an even number of about equal work, so that threads can share them."""
+    codes = patterns.codes
+    n_tiles = -(-codes.size * patterns.alphabet.n_states // tile_cells)
+    if n_tiles == 1:
+        return [slice(0, patterns.n_patterns)]
+    # Patterns are sorted, and one that is much like the last adds few rows to a plan.
+    work = np.cumsum((codes[:, 1:] != codes[:, :-1]).sum(axis=0) + len(codes) / 8)
+    shares = np.linspace(0, work.max(initial=0), n_tiles + n_tiles % 2, endpoint=False)
+    cuts = sorted({*work.searchsorted(shares).tolist(), patterns.n_patterns})
+    return [slice(low, high) for low, high in pairwise(cuts)]
 
 
 def _added(one: tuple[float, Process], other: tuple[float, Process]) -> tuple[float, Process]:

@@ -47,7 +47,7 @@ def cpu_time() -> float:
 
 
 def side_by_side(function: Callable[[A], B], items: Sequence[A]) -> list[B]:
-    """The result for each item, of which this thread takes the first."""
+    """The result for each item. This thread takes its share of them."""
     if len(items) == 1 or _team.size == 1:
         return [function(item) for item in items]
     from concurrent.futures import ThreadPoolExecutor
@@ -57,8 +57,9 @@ def side_by_side(function: Callable[[A], B], items: Sequence[A]) -> list[B]:
         return function(item), time.thread_time() - started
 
     _team.helpers = _team.helpers or ThreadPoolExecutor(_team.size - 1)
-    theirs = _team.helpers.map(timed, items[1:])
-    results = [function(items[0])]
+    n_own = -(-len(items) // _team.size)
+    theirs = _team.helpers.map(timed, items[n_own:])
+    results = [function(item) for item in items[:n_own]]
     for result, seconds in theirs:
         results.append(result)
         _team.helpers_seconds += seconds
