@@ -26,6 +26,7 @@ from phylosweep_store.queries.frames import Remembering
 from tests.dashboard.small_demo import small_demo
 from tests.servers.browser import chromium, tab
 from tests.store.generated import CRITERIA, analysis, condition, rows, run, study
+from tests.sweep.samples import write_alignment
 
 __all__ = ["chromium", "tab"]
 
@@ -186,6 +187,15 @@ def test_the_methods_count_failures_and_unconverged_tasks(sweep):
     paragraph = methods.describe(sweep.store, "simulated", {}).paragraph
     counts = f"{len(done)} finished and {len(tasks) - len(done)} failed; {n_unconverged} rested"
     assert counts in paragraph and f"seed {2**70}" in paragraph
+
+
+def test_a_report_on_loci_counts_the_models_that_were_fitted_and_shades_disputes():
+    write_alignment("locus.fa", "K80{1.6}+G4{2}", n_sites=150, seed=1)
+    found = phylosweep.select(["locus.fa"], db="loci.db", workers=1)
+    page = phylosweep.report(out="loci.html", db="loci.db").read_text()
+    assert f"fitted with {len(found.fits)} models" in page and "amino-acid" not in page
+    chosen = found.selections.set_index("criterion")["selected_model"]
+    assert page.count("<td class=shaded>") == (chosen != chosen["bic"]).sum() > 0
 
 
 def test_protein_matrices_are_cited_by_whole_name():

@@ -59,7 +59,8 @@ def fitting(analyses: pd.DataFrame, verb: str = "compared") -> Iterator[str]:
     for name in dict.fromkeys(x[1] for x in keys if x and x[2]):
         own = dict.fromkeys(x[2] or "{}" for x in keys if x and x[1] == name)
         label = Criteria.of([name]).names[name]
-        yield f"The {label} was run with these settings: {'; '.join(map(options, own))}."
+        subject = f"The {label}" if name in _CRITERIA else f"The function {name}"
+        yield f"{subject} was run with these settings: {'; '.join(map(options, own))}."
     for name, what in (("folds", "Cross-validation"), ("resamples", "The EIC")):
         if any(x.get(name) for x in settings):
             yield f"{what} used {_setting(analyses, name)} {name}."

@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
+from typing import Any
 
 import pandas as pd
 
@@ -45,8 +46,8 @@ class Methods:
 
 
 def describe(store: Store, study: str, filters: Filters) -> Methods:
-    analyses = materials.settings(store, study, filters)
     sources = materials.sources(store, study, filters)
+    analyses = _by_alphabet(materials.settings(store, study, filters), set(sources["alphabet"]))
     generating = materials.conditions(store, study, filters)
     sentences = [*_data(sources, generating), *_design(store, study, filters)]
     for (name, kind), rows in analyses.groupby(["analysis", "kind"], sort=False):
@@ -61,6 +62,23 @@ def describe(store: Store, study: str, filters: Filters) -> Methods:
     bare = paragraph.replace("(", "")
     cited = [full for short, full in REFERENCES.items() if short in bare]
     return Methods(paragraph, cited + [f"{name}: {source}." for name, source in matrices.items()])
+
+
+def _by_alphabet(analyses: pd.DataFrame, alphabets: set[str]) -> pd.DataFrame:
+    """A selection on files lists candidates of both alphabets, and each locus gets only its own."""
+    published = set(protein_citations())
+
+    def apart(kind: str, settings: dict[str, Any]) -> list[dict[str, Any]]:
+        proteins = {*published, *(settings.get("matrices") or ())}
+        sets: dict[str, list[str]] = {}
+        if kind == "select" and isinstance(settings.get("models"), list):
+            for model in settings["models"]:
+                alphabet = "protein" if model.partition("+")[0] in proteins else "dna"
+                sets.setdefault(alphabet, []).append(model)
+        return [settings | {"models": sets[x]} for x in sets if x in alphabets] or [settings]
+
+    each = pd.Series(map(apart, analyses["kind"], analyses["settings"]), analyses.index, object)
+    return analyses.assign(settings=each).explode("settings", ignore_index=True)
 
 
 def _counted(n: int, noun: str) -> str:

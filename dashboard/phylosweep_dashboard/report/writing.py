@@ -99,6 +99,10 @@ class Writer:
         return {
             "links": links,
             "is_numeric": [pd.api.types.is_numeric_dtype(each) for each in shown.dtypes],
+            "shaded": [
+                [name in table.shaded and table.shaded[name][row] for name in shown.columns]
+                for row in range(len(shown))
+            ],
             "cells": [list(map(_cell, row, specs)) for row in _values(shown)],
         }
 

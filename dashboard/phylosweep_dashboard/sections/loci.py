@@ -13,7 +13,7 @@ _TASK = ["dataset", "condition", "replicate"]
 _NO_MODEL = {"undefined": "no choice", "failed": "failed", "pending": "pending"}
 _MOST = 500
 _SITE_RATES = re.compile(r"\+[IG][^+]*")
-_CAPTION = "Weight is the first criterion's confidence, up to 1. Shaded choices differ from it."
+_CAPTION = "Weight is the first criterion's confidence in its choice. Other choices are shaded."
 _KINDS = {"All": "all", "The criteria disagree": "disputed", "A criterion is wrong": "wrong"}
 
 
