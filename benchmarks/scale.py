@@ -24,9 +24,10 @@ from measuring import PHYLOSWEEP
 
 import phylosweep
 from phylosweep.study.loading import load_study
-from phylosweep.sweep import dispatch, remote, runner
+from phylosweep.sweep import dispatch, recording, remote
 from phylosweep.sweep.isolation import Finished
 from phylosweep.sweep.planning import pending_work, slots_of
+from phylosweep.sweep.summary import RunSummary
 from phylosweep.sweep.tasks import run_here
 from phylosweep_store.database import open_writer
 from phylosweep_store.writes import write_tasks
@@ -64,7 +65,7 @@ def resume(folder):
     """A resumed run reads only the tasks' rows, so these all link to one real result."""
     study = load_study("luo2010", {"replicates": MILLION})
     with open_writer(folder / "scale.db") as store:
-        ids = runner.register(store, study).analysis_ids
+        ids = recording.register(store, study).analysis_ids
         work = pending_work(slots_of(study, study.conditions, ids, {}), MILLION)
         write_tasks(store, run_here(next(work)).outcomes)
     rows = [vars(each.jobs[0].task) for each in islice(work, 99_999)]
@@ -101,7 +102,7 @@ def cpu_seconds(process):
 def costs(folder, with_postgres, n_workers):
     study = load_study("luo2010", {"replicates": 1})
     with open_writer(folder / "sample.db") as store:
-        ids = runner.register(store, study).analysis_ids
+        ids = recording.register(store, study).analysis_ids
         work = list(pending_work(slots_of(study, study.conditions, ids, {}), 1))[3::7]
         run_here(work[0])
         reports = [run_here(each) for each in work]
@@ -150,8 +151,8 @@ def postgres_costs(server, study, reports, size):
         return sum(map(cpu_seconds, (main, *main.children())))
 
     with open_writer(server.url(server.database())) as store:
-        registration = runner.register(store, study)
-        with runner.recording(store, registration, study, 1) as record:
+        registration = recording.register(store, study)
+        with recording.recording(store, registration, study, 1) as record:
             to = destination(store, record.run_id)
     first, n_batches = min(registration.analysis_ids.values()), 8
     batches = [[*map(renamed, range(at * size, at * size + size))] for at in range(n_batches)]
@@ -201,7 +202,7 @@ def dispatch_costs(folder, db, task, n_workers):
         begin("worker", "--no-nanny", "--nthreads", "2", "--protocol", "tls")
         client = Client(scheduler_file=str(folder / "address"), security=keys, set_as_default=False)
         stack.enter_context(client).wait_for_workers(1)
-        marks, add = [], runner.RunSummary.add
+        marks, add = [], RunSummary.add
 
         def add_and_mark(summary, report):
             add(summary, report)
@@ -210,7 +211,7 @@ def dispatch_costs(folder, db, task, n_workers):
                 if len(marks) == 2:
                     raise KeyboardInterrupt
 
-        runner.RunSummary.add = add_and_mark
+        RunSummary.add = add_and_mark
         with suppress(KeyboardInterrupt):
             phylosweep.run("luo2010", db=db, replicates=10 * MILLION, client=client)
         heartbeat = heartbeat_seconds(client, scheduler)

@@ -1,5 +1,6 @@
 """Threads that share the tiles of a large alignment, and the CPU time that they use."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -42,8 +43,9 @@ def n_threads() -> int:
 
 
 def cpu_time() -> float:
-    """The CPU seconds of this thread, and of those that have worked for it."""
-    return time.thread_time() + _team.helpers_seconds
+    """The CPU seconds of this thread, of those that have worked for it, and of ended programs."""
+    times = os.times()
+    return time.thread_time() + _team.helpers_seconds + times.children_user + times.children_system
 
 
 def side_by_side(function: Callable[[A], B], items: Sequence[A]) -> list[B]:
