@@ -181,7 +181,7 @@ def test_awkward_names_and_sequences_from_a_store_alone(program, command, folder
     """With an own matrix, ambiguity, a duplicate and a sequence of gaps."""
     alignment = with_ambiguity(sample("protein", n_taxa=6), np.random.default_rng(1), 0.1)
     alignment.codes[0], alignment.codes[1] = alignment.alphabet.missing, alignment.codes[2]
-    file = Path("it's [a]\n$(touch x); b.fasta")
+    file = Path("it's [a]\n$(touch x); gène.fasta")
     save(file, replace(alignment, taxa=("no data", *ODD_NAMES[1:])))
     Path("my own.dat").write_text(rate_file(parse_model("FLU")))
     phylosweep.select(file, models="my own.dat+F+G4", matrices="my own.dat", db="s.db")

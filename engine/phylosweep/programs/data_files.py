@@ -54,9 +54,13 @@ def phylip_and_tree(locus: Locus) -> dict[str, str]:
 
 
 def nexus_comments(locus: Locus) -> list[str]:
-    """Brackets and quotes would end or prolong a comment, and a leading "!" makes it a command."""
+    """Brackets and quotes would end or prolong a comment, and a leading "!" makes it a command.
+
+    After a letter that is not ASCII, MrBayes misses the comment's end.
+    """
     harmless = str.maketrans("[]'\";", "()``,")
-    return [f"[ {comment.translate(harmless)} ]" for comment in locus.comments]
+    texts = (each.encode("ascii", "backslashreplace").decode() for each in locus.comments)
+    return [f"[ {text.translate(harmless)} ]" for text in texts]
 
 
 def lines(*texts: str) -> str:
