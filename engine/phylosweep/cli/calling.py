@@ -7,6 +7,7 @@ import typer
 
 from phylosweep.cli.options import Format
 from phylosweep.cli.output import print_rows, say
+from phylosweep.cli.stopping import STORED, stoppable
 
 if TYPE_CHECKING:
     from phylosweep.api.results import Results
@@ -19,12 +20,8 @@ _OF_PRINTING = ("format", "rows", "top")
 def call_twin(twin: Callable[..., T], context: typer.Context, **changed: object) -> T:
     """Each option that has a value is the argument of the same name, but for those `changed`."""
     given = {k: v for k, v in context.params.items() if v is not None and k not in _OF_PRINTING}
-    try:
+    with stoppable(STORED if "db" in given else ""):
         return twin(**given | changed, progress=True)
-    except KeyboardInterrupt:
-        kept = " Finished loci are stored; run the same command again to do the rest."
-        say("\nStopped." + kept * ("db" in given))
-        raise typer.Exit(130) from None
 
 
 def comma_separated(texts: Iterable[str] | None) -> list[str]:

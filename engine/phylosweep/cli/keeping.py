@@ -9,6 +9,7 @@ from typer import Argument, Option
 import phylosweep
 from phylosweep.cli.options import Db
 from phylosweep.cli.output import print_table, say
+from phylosweep.cli.stopping import stoppable
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_store.location import locate
 
@@ -18,11 +19,8 @@ def copy(
     target: Annotated[str, Argument(metavar="TARGET", help="It is made if need be.")],
 ) -> None:
     """Merge stores into another. Copying again adds only what is new."""
-    try:
+    with stoppable("Run the same command again to copy the rest."):
         reports = phylosweep.copy(sources, target)
-    except KeyboardInterrupt:
-        say("\nStopped. Run the same command again to copy the rest.")
-        raise typer.Exit(130) from None
     rows = [(each.source, len(each.studies), each.n_tasks, each.n_new) for each in reports]
     print_table(["source", "studies", "tasks", "new"], rows)
 

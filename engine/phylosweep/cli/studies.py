@@ -2,11 +2,7 @@
 
 import shlex
 import shutil
-import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +12,7 @@ from typer import Argument, Option
 import phylosweep
 from phylosweep.cli.options import Db, Only, Workers, db_argument, filters
 from phylosweep.cli.output import say, show
+from phylosweep.cli.stopping import STORED, stoppable
 from phylosweep_store.location import locate
 
 if TYPE_CHECKING:
@@ -27,7 +24,7 @@ def demo(db: Db = None, workers: Workers = None) -> None:
     from phylosweep.api.demonstrating import SLICES
     from phylosweep.cli.findings import print_findings, say_outcome
 
-    with _resumable():
+    with stoppable(STORED):
         summaries = phylosweep.demo(db=db, workers=workers, progress=True)
     for each, summary in zip(SLICES, summaries, strict=True):
         show(f"\n== {phylosweep.status(each.study, db=db)['description'].item()}")
@@ -100,7 +97,7 @@ def run(
     ] = None,
 ) -> None:
     """Run a study, computing only what the store lacks."""
-    with _resumable():
+    with stoppable(STORED):
         summary = phylosweep.run(
             study,
             db=db,
@@ -172,21 +169,6 @@ def _show_outline(summary: "RunSummary") -> None:
 def _rounded(value: float) -> str:
     """To the two digits that a pilot can give."""
     return f"{float(f'{value:.2g}'):,f}".rstrip("0").rstrip(".")
-
-
-@contextmanager
-def _resumable() -> Iterator[None]:
-    """A queue ends a job with SIGTERM, which is answered as Ctrl-C is."""
-    is_main = threading.current_thread() is threading.main_thread()
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler) if is_main else None
-    try:
-        yield
-    except KeyboardInterrupt:
-        say("\nStopped. Finished tasks are stored; run the same command again to do the rest.")
-        raise typer.Exit(130) from None
-    finally:
-        if is_main:
-            signal.signal(signal.SIGTERM, before)
 
 
 def _program() -> str:
