@@ -9,7 +9,7 @@ from scipy import optimize
 from phylosweep_core.alignments.alphabet import DNA
 from phylosweep_core.alignments.patterns import site_patterns
 from phylosweep_core.fitting import curvature, optimiser
-from phylosweep_core.fitting.fitter import fit_models
+from phylosweep_core.fitting.fitter import Fitter, fit_models
 from phylosweep_core.fitting.low_rank import LowRank
 from phylosweep_core.fitting.newton import bounded_newton_step
 from phylosweep_core.likelihood.single_matrix import log_likelihood
@@ -172,3 +172,25 @@ def test_a_large_tree_reaches_the_same_summits_with_a_low_rank_curvature(monkeyp
     for fit, dense in zip(fits, fit_models(patterns, tree, models), strict=True):
         assert fit.converged
         assert 0 < abs(fit.log_likelihood - dense.log_likelihood) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("data", "names"),
+    [
+        (("WAG+G4{0.5}", 20, 20, 11, 0.1), "LG+G4,MtMam+G4,HIVb+G4"),
+        ((GTR, 6, 100, 0, 1.5), "dna24"),
+    ],
+    ids=["sparse", "saturated"],
+)
+def test_a_second_climb_finds_summits_that_the_first_misses(data, names, monkeypatch):
+    alignment, tree = simulated(*data)
+
+    def heights():
+        fits = fit_models(site_patterns(alignment), tree, candidate_models(names))
+        return np.array([fit.log_likelihood for fit in fits])
+
+    twice = heights()
+    monkeypatch.setattr(Fitter, "_second_climb", lambda *arguments: arguments[-2])
+    gains = twice - heights()
+    assert gains.max() > 0.5
+    assert gains.min() > -0.05

@@ -1,12 +1,12 @@
 """The result of fitting a composite model."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from phylosweep_core.alignments.patterns import SitePatterns
 from phylosweep_core.arrays import Floats
-from phylosweep_core.fitting.estimator import Estimate, Estimator
 from phylosweep_core.likelihood.kernel import Likelihood, Process
 from phylosweep_core.likelihood.single_matrix import SingleMatrix
 from phylosweep_core.models.composite import Composite
@@ -15,6 +15,9 @@ from phylosweep_core.models.parameters import Parameters
 from phylosweep_core.trees.splits import induced_splits
 from phylosweep_core.trees.topology import pruned
 from phylosweep_core.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from phylosweep_core.fitting.estimator import Estimate, Estimator
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,7 @@ class CompositeFit:
         return np.asarray(sites / sites.sum())
 
 
-def composite_fit(estimator: Estimator, estimate: Estimate) -> CompositeFit:
+def composite_fit(estimator: "Estimator", estimate: "Estimate") -> CompositeFit:
     composite, tree = estimator.composite, estimate.tree
     components = []
     for layout, point in zip(estimator.layouts, estimate.points, strict=True):
