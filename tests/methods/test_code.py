@@ -166,6 +166,25 @@ def test_a_module_that_only_another_function_uses_does_not_count(folder):
     assert len(digests) == 1
 
 
+@pytest.mark.parametrize(
+    ("body", "counts"),
+    [
+        ("return open('{}/w.txt').read()", True),
+        ("return (Path('{}') / 'w.txt').read_text()", True),
+        ("Path('out').write_text(open('{}/w.txt').read())", True),
+        ("open('{}/w.txt', 'a').write('called')", False),
+        ("log = Path('{}') / 'w.txt'; log.open('a')", False),
+        ("logging.basicConfig(filename='{}/w.txt')", False),
+    ],
+)
+def test_a_file_with_an_absolute_path_counts_unless_it_is_written(folder, body, counts):
+    digests = set()
+    for text in "12":
+        save({"w.txt": text})
+        digests.add(code(f"def f(): {body.format(folder)}").digest)
+    assert len(digests) == 1 + counts
+
+
 def test_a_module_that_could_not_be_hashed_is_refused_each_time(folder):
     save({"far/hidden.py": ""})
     source = f"import sys\nsys.path.append({str(folder / 'far')!r})\ndef f(): import hidden"

@@ -10,7 +10,7 @@ import pytest
 
 import phylosweep
 from phylosweep.analyses.select import SelectAnalysis
-from phylosweep.sweep import runner
+from phylosweep.sweep import recording
 from phylosweep.sweep.cluster import local_cluster
 from phylosweep_core.errors import PhylosweepError
 from tests.sweep.samples import stored, write_alignment, write_study
@@ -182,8 +182,8 @@ def test_codon_data_have_no_correct_model():
 
 def test_each_run_records_its_cost(monkeypatch):
     written = []
-    write = runner.write_tasks
-    monkeypatch.setattr(runner, "write_tasks", lambda *a: (written.append(n_done()), write(*a)))
+    write = recording.write_tasks
+    monkeypatch.setattr(recording, "write_tasks", lambda *a: (written.append(n_done()), write(*a)))
     summary = phylosweep.run(write_study(), workers=1)
     assert written == [0, 1, 2, 3, 4, 5]
     assert phylosweep.status()["cpu_seconds"].item() == pytest.approx(summary.cpu_seconds)

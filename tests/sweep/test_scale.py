@@ -15,7 +15,7 @@ import phylosweep
 from phylosweep.sources.simulated import SimulatedSource
 from phylosweep.study.design import Study
 from phylosweep.study.loading import load_study
-from phylosweep.sweep import runner
+from phylosweep.sweep import recording
 from phylosweep.sweep.costs import Costs
 from phylosweep.sweep.planning import pending_work, slots_of
 from phylosweep.sweep.shards import Shard
@@ -144,7 +144,7 @@ def test_a_target_is_sized_on_other_data_and_resumes_to_the_same_count(monkeypat
     target = ("replicates = 3", "replicates = { mcse = 0.13, pilot = 12 }")
     only = ('["JC", "HKY+G"]', '["HKY+G"]'), ("sites = 150", "sites = 900\nshared_tree = true")
     study = write_study(target, FEW_MODELS, *only)
-    writes, write = [], runner.write_tasks
+    writes, write = [], recording.write_tasks
 
     def interrupted(*arguments):
         if len(writes) == 14:
@@ -152,7 +152,7 @@ def test_a_target_is_sized_on_other_data_and_resumes_to_the_same_count(monkeypat
         writes.append(write(*arguments))
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(runner, "write_tasks", interrupted)
+        patch.setattr(recording, "write_tasks", interrupted)
         phylosweep.run(study, workers=1)
     planned = phylosweep.status("small")["planned"].item()
     summary = phylosweep.run(study, workers=1)

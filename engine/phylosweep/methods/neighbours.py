@@ -1,7 +1,6 @@
-"""The user's own modules and data files that a function needs, found without running anything."""
+"""The user's own modules that a function needs, found without running anything."""
 
 import ast
-import os
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -48,19 +47,6 @@ def imported(module: ast.AST) -> Iterator[str]:
             yield from (alias.name.partition(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             yield node.module.partition(".")[0]
-
-
-def named_files(module: ast.Module, folder: Path) -> dict[str, Path]:
-    """Those in its folder whose relative paths it spells out, if it can find that folder."""
-    nodes = [*ast.walk(module)]
-    if not any(isinstance(node, ast.Name) and node.id == "__file__" for node in nodes):
-        return {}
-    texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
-    inside = [Path(each) for each in texts if not Path(each).anchor and ".." not in each]
-    # The folder and the name may be apart, as in HERE / "tables" / "weights.csv".
-    folders = [Path(), *(each for each in inside if os.path.isdir(folder / each))]  # noqa: PTH112
-    paths = {parent / each for parent in folders for each in inside}
-    return {each.as_posix(): folder / each for each in paths if os.path.isfile(folder / each)}  # noqa: PTH113
 
 
 def _is_own(place: Path) -> bool:

@@ -1,7 +1,9 @@
 """From a Python file to the `Code` of one of its functions. Nothing is run."""
 
 import ast
+import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from types import CodeType
@@ -9,8 +11,9 @@ from types import CodeType
 from phylosweep.formats.files import decode, read_bytes, read_text
 from phylosweep.keys import content_key
 from phylosweep.methods.code import Code
+from phylosweep.methods.data_files import files_beside, files_elsewhere
 from phylosweep.methods.excerpts import excerpt, plain_text, unused_imports, whole
-from phylosweep.methods.neighbours import imported, named_files, own_modules
+from phylosweep.methods.neighbours import imported, own_modules
 from phylosweep_core.errors import PhylosweepError, suggestion
 from phylosweep_store.records import checksum
 
@@ -89,7 +92,7 @@ def _acting_imports(module: ast.Module, folder: Path) -> Iterator[str]:
 def _neighbours(
     part: ast.Module, folder: Path, file: str
 ) -> tuple[dict[str, bytes], dict[str, str]]:
-    """By relative path: the content of each, and what of it is hashed."""
+    """By path: the content of each that travels, and what is hashed of those and of others."""
     contents, texts, seen = dict[str, bytes](), dict[str, str](), set[str]()
 
     def take(name: str, path: Path) -> bytes:
@@ -104,9 +107,12 @@ def _neighbours(
     waiting = [(part, Path(), folder)]
     while waiting:
         module, place, its_folder = waiting.pop()
-        for name, path in named_files(module, its_folder).items():
+        for name, path in files_beside(module, its_folder).items():
             name = (place / name).as_posix()
             texts.setdefault(name, f"# {checksum(take(name, path))}")
+        for path in files_elsewhere(module):
+            with suppress(OSError), path.open("rb") as stream:
+                texts[str(path)] = f"# {hashlib.file_digest(stream, 'sha256').hexdigest()}"
         for package in sorted({*imported(module)} - seen):
             seen.add(package)
             for name, path in own_modules(package, folder).items():

@@ -8,8 +8,6 @@ from phylosweep.formats.files import read_text
 from phylosweep.sources.simulated import SimulatedSource
 from phylosweep.study.design import Condition, Study
 from phylosweep.study.expansion import Expansion, merged
-from phylosweep.study.kinds import ANALYSES as ANALYSES
-from phylosweep.study.kinds import SOURCES as SOURCES
 from phylosweep.study.kinds import StudyFile
 from phylosweep.study.presets import study_path
 from phylosweep.study.targets import KINDS, Target

@@ -17,6 +17,7 @@ from phylosweep.analyses.analysis import Workbench
 from phylosweep.sweep.isolation import Finished
 from phylosweep.sweep.tasks import Work, has_converged, run_job
 from phylosweep.sweep.tuning import tuned_for_fitting
+from phylosweep_core.likelihood.threads import cpu_time
 from phylosweep_store.records import TaskFailure
 
 _IDLE_SECONDS = 300
@@ -69,11 +70,11 @@ def _run(
         bench = Workbench(work.recipe, work.stored)
         for job in work.jobs:
             if at >= first:
-                started = time.thread_time()
+                started = cpu_time()
                 outcome = (
                     TaskFailure(job.task, verdicts[at]) if at in verdicts else run_job(job, bench)
                 )
-                seconds, failed = time.thread_time() - started, outcome.reason is not None
+                seconds, failed = cpu_time() - started, outcome.reason is not None
                 yield Finished(pickle.dumps(outcome), seconds, failed, has_converged(outcome), [])
             at += 1
         if at > first and time.monotonic() > deadline:

@@ -82,6 +82,19 @@ class _Calculator:
                 return answer
         raise TimeoutError
 
+    def abort(self) -> None:
+        """Close it in the middle of a task, with any program that a user's function started."""
+        import psutil
+
+        programs = []
+        if self._process.poll() is None:
+            with suppress(psutil.Error):
+                programs = psutil.Process(self._process.pid).children(recursive=True)
+        self.close()
+        for each in programs:
+            with suppress(psutil.Error):
+                each.kill()
+
     def close(self) -> None:
         assert self._process.stdin
         self._process.kill()
@@ -132,7 +145,7 @@ def run_isolated(
                     task = task._replace(cpu_seconds=time_limit, overran=True)
                 finished.append(task)
         except BaseException as error:
-            calculator.close()
+            calculator.abort()
             if isinstance(error, _Abandoned):
                 return finished
             if not isinstance(error, _Died | TimeoutError):

@@ -120,9 +120,11 @@ def has_converged(outcome: Outcome) -> bool:
     if isinstance(outcome, TaskFailure):
         return True
     fit_set = outcome.fit_set
-    has_support_converged = not fit_set.support or fit_set.support.converged
-    return has_support_converged and all(
-        each.converged for each in (*fit_set.fits, *fit_set.adequacy, *fit_set.disagreements)
+    return (
+        (not fit_set.support or fit_set.support.converged)
+        and all(each.converged for each in fit_set.fits)
+        and all(each.converged for each in fit_set.adequacy)
+        and all(each.converged for each in fit_set.disagreements)
     )
 
 
