@@ -9,10 +9,12 @@ from phylosweep_core.alignments.alphabet import DNA, PROTEIN
 from phylosweep_core.alignments.patterns import site_patterns
 from phylosweep_core.fitting.fitter import fit_models
 from phylosweep_core.models.composite import parse_composite
-from phylosweep_core.parsimony.addition import addition_trees
+from phylosweep_core.parsimony.starts import addition_trees, swapped_trees
 from phylosweep_core.search import spr
 from phylosweep_core.search.climbing import QUICK, Climber
 from phylosweep_core.search.messages import Directions, Messages
+from phylosweep_core.search.shaking import shaken_splits
+from phylosweep_core.search.thinning import thinned
 from phylosweep_core.trees.random import nonclock_tree
 from phylosweep_core.trees.splits import rf_distance, splits, tree_of_splits
 from phylosweep_core.trees.topology import canonical, pruned
@@ -145,6 +147,43 @@ def test_stepwise_addition_recovers_a_tree_from_characters_with_no_conflict(seed
     codes = states[np.arange(len(states)), sides].astype(np.uint8)
     alignment = replace(simulated("JC", 15, 1, 1)[0], codes=codes, alphabet=alphabet)
     assert rf_distance(next(addition_trees(site_patterns(alignment), rng)), tree) == 0
+    # A swapped tree misses some of the sites, so each is repeated.
+    repeated = site_patterns(replace(alignment, codes=codes.repeat(12, axis=1)))
+    assert rf_distance(next(swapped_trees(repeated, rng)), tree) == 0
+
+
+@given(seeds, st.integers(4, 30))
+def test_shaking_gives_a_binary_tree(seed, n_taxa):
+    tree = random_tree(n_taxa, seed)
+    shaken = shaken_splits(tree, np.random.default_rng(seed))
+    assert sorted(splits(tree_of_splits(tree.taxa, shaken))) == sorted(set(shaken))
+    assert len(shaken) == 2 * n_taxa - 3
+
+
+def test_shaking_reaches_every_neighbour():
+    tree, rng = random_tree(4, seed=1), np.random.default_rng(1)
+    reached = {shaken_splits(tree, rng)[4] for _ in range(30)}
+    assert reached == {0b0110, 0b1010, 0b1100} - set(splits(tree))
+
+
+def test_thinning_constant_patterns_hardly_changes_a_move_s_score():
+    alignment, _ = simulated("HKY{4}+F{0.3,0.2,0.2,0.3}+I{0.7}", 14, 1500, seed=10)
+    is_gap = np.random.default_rng(10).random(alignment.codes.shape) < 0.15
+    alignment = replace(alignment, codes=np.where(is_gap, DNA.missing, alignment.codes))
+    inferred = infer(alignment, parse_composite("HKY+I"), None, random_tree(14, 11), search=True)
+    estimate, patterns = inferred.estimate, inferred.estimator.patterns
+    directions, gains = Directions(estimate.tree), []
+    for each in patterns, thinned(patterns):
+        components, rates = inferred.estimator.components(estimate)
+        messages = Messages(each, directions, components, rates, estimate.lengths)
+        subtrees = np.flatnonzero(directions.heads >= 14)
+        moves = spr.promising_moves(messages, directions, subtrees, spr.Effort(30, 30, 20))
+        gains.append({(move.subtree, *move.path): move.gain for move in moves})
+    n_variable = (~patterns.constant_states.any(axis=1)).sum()
+    assert n_variable < each.n_patterns <= 1.25 * n_variable < patterns.n_patterns
+    assert each.weights.sum() == pytest.approx(1500)
+    errors = [gains[0][move] - gains[1][move] for move in gains[0].keys() & gains[1].keys()]
+    assert len(errors) > 10 and np.abs(errors).mean() < 0.3
 
 
 @given(seeds)

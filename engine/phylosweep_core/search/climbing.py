@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phylosweep_core.arrays import Indices, Mask
+from phylosweep_core.arrays import Mask
 from phylosweep_core.fitting.estimator import Estimate, Estimator
 from phylosweep_core.fitting.optimiser import TOLERANCE
 from phylosweep_core.search.messages import Directions, Messages
 from phylosweep_core.search.spr import Effort, Lengths, Move, apply, independent, promising_moves
+from phylosweep_core.search.thinning import thinned
 
 
 class Pace(NamedTuple):
@@ -21,11 +22,13 @@ class Pace(NamedTuple):
     """The fewest log units that count as an improvement."""
     n_tries: int
     """How many trees may be fitted in vain before a climb ends."""
+    thins: bool = True
+    """Whether moves are scored on thinned patterns. Trees are always fitted to all of them."""
 
 
-QUICK = Pace(Effort(walk_on=7, fit_joint=3, keep=0), 0.02, 0.02, 3)
+QUICK = Pace(Effort(walk_on=7, fit_joint=5, keep=0), 0.02, 0.02, 3)
 WIDE = Pace(Effort(walk_on=15, fit_joint=8, keep=0), 0.02, 0.02, 3)
-FINAL = Pace(Effort(walk_on=15, fit_joint=8, keep=1), TOLERANCE, 5 * TOLERANCE, 10)
+FINAL = Pace(Effort(walk_on=15, fit_joint=8, keep=1), TOLERANCE, 5 * TOLERANCE, 10, thins=False)
 
 
 class Climber:
@@ -33,6 +36,7 @@ class Climber:
 
     def __init__(self, estimator: Estimator, pace: Pace) -> None:
         self._estimator, self._pace = estimator, pace
+        self._patterns = thinned(estimator.patterns) if pace.thins else estimator.patterns
         self._heights: dict[int, float] = {}
         self._climbed: set[int] = set()
 
@@ -40,24 +44,27 @@ class Climber:
         return _key(splits) in self._climbed
 
     def climb(self, current: Estimate, settled: Collection[int] = ()) -> Estimate:
-        """Only subtrees near a split that is not `settled`, or that has just changed, are moved."""
+        """A subtree is moved only if it is near a split that is not `settled`.
+
+        After the first round, it must also be near a split that has just changed.
+        """
+        earlier = settled
         while not self.has_climbed(current.splits):
             self._climbed.add(_key(current.splits))
             self._heights[_key(current.splits)] = current.log_likelihood
-            directions, known = Directions(current.tree), set(settled)
+            directions = Directions(current.tree)
             components, rates = self._estimator.components(current)
-            patterns = self._estimator.patterns
-            changed = np.array([split not in known for split in current.splits])
+            near = [_near_others(known, current, directions) for known in (settled, earlier)]
             moves = promising_moves(
-                Messages(patterns, directions, components, rates, current.lengths),
+                Messages(self._patterns, directions, components, rates, current.lengths),
                 directions,
-                _subtrees_near(changed, directions),
+                np.flatnonzero(near[0] & near[1]),
                 self._pace.effort,
             )
             better = self._first_gain(current, directions, moves)
             if better is None:
                 break
-            settled, current = current.splits, better
+            earlier, current = current.splits, better
         return current
 
     def fuse(self, best: Estimate, other: Estimate) -> Estimate:
@@ -116,10 +123,12 @@ def _key(splits: Iterable[int]) -> int:
     return hash(tuple(sorted(split % (2**61 - 31) for split in splits)))
 
 
-def _subtrees_near(changed: Mask, directions: Directions) -> Indices:
-    """Directions out of the subtrees whose joint is at most one branch from a `changed` one."""
+def _near_others(known: Collection[int], estimate: Estimate, directions: Directions) -> Mask:
+    """(directions,): those out of a subtree whose joint is within a branch of an unknown split."""
+    known = set(known)
+    changed = np.array([split not in known for split in estimate.splits])
     heads, near = directions.heads, np.zeros(len(changed) + 1, dtype=bool)
     near[heads[changed.repeat(2)]] = True
     near[heads[near[directions.tails]]] = True
     has_joint = directions.feeders[np.arange(len(heads)) ^ 1, 0] >= 0
-    return np.flatnonzero(near[heads] & has_joint)
+    return np.asarray(near[heads] & has_joint)

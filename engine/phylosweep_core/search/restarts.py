@@ -1,12 +1,14 @@
-"""The way out of local optima: climb from fresh parsimony trees, and fuse each into the best."""
+"""The way out of local optima: climb from fresh starts, and fuse each into the best tree."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from itertools import cycle
 
 import numpy as np
 
 from phylosweep_core.fitting.estimator import Estimate, Estimator
-from phylosweep_core.parsimony.starts import addition_trees
+from phylosweep_core.parsimony.starts import swapped_trees
 from phylosweep_core.search.climbing import FINAL, QUICK, WIDE, Climber
+from phylosweep_core.search.shaking import shaken_splits
 from phylosweep_core.trees.splits import splits
 from phylosweep_core.trees.tree import Tree
 
@@ -27,19 +29,21 @@ def search_trees(
 
     Where most starts lead back to the best tree there is one peak, and a quarter as many will do.
     """
-    return _search(estimator, start, addition_trees(estimator.patterns, rng), patience)
+    trees = swapped_trees(estimator.patterns, rng)
+    return _search(estimator, start, lambda _: splits(next(trees)), patience)
 
 
 def _search(
-    estimator: Estimator, start: Estimate, fresh_trees: Iterator[Tree], patience: int
+    estimator: Estimator, start: Estimate, next_start: Callable[[Tree], list[int]], patience: int
 ) -> Estimate:
+    """`next_start` gives the splits of a fresh tree, from the best so far."""
     if start.tree.n_taxa < 4:
         return start
     quick, wide = Climber(estimator, QUICK), Climber(estimator, WIDE)
     best, n_fruitless, n_returned = wide.climb(quick.climb(start)), 0, 0
     while n_fruitless < patience and n_returned < max(patience / 4, 0.6 * n_fruitless):
         n_fruitless += 1
-        fresh = splits(next(fresh_trees))
+        fresh = next_start(best.tree)
         if quick.has_climbed(fresh):
             n_returned += 1
             continue
@@ -59,12 +63,19 @@ def _search(
 def search_afresh(
     estimator: Estimator, similar: Estimate, rng: np.random.Generator, patience: int
 ) -> Estimate:
-    """A search that takes starting values from a fit to `similar` data, but not its topology."""
-    fresh_trees = addition_trees(estimator.patterns, rng)
-    fresh = splits(next(fresh_trees))
+    """A search that takes starting values from a fit to `similar` data, but not its topology.
+
+    With little patience, a search often ends beside a higher peak, so every other start is a shaken
+    copy of its best tree. With much, parsimony trees pay better, since they reach distant islands.
+    """
+    trees, turns = swapped_trees(estimator.patterns, rng), cycle([False, True])
+
+    def next_start(best: Tree) -> list[int]:
+        return shaken_splits(best, rng) if next(turns) else splits(next(trees))
+
     # Splits that `similar` lacks start further from their summit, and unpolished would lose ties.
-    start = estimator.polished(rough_fit(estimator, similar, fresh))
-    return _search(estimator, start, fresh_trees, patience)
+    start = estimator.polished(rough_fit(estimator, similar, splits(next(trees))))
+    return _search(estimator, start, next_start, patience)
 
 
 def rough_fit(estimator: Estimator, known: Estimate, fresh: list[int]) -> Estimate:

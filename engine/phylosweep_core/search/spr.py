@@ -57,11 +57,37 @@ class _Walk(NamedTuple):
         )
 
 
+class _Tries(NamedTuple):
+    """Those that came close enough to have their joints fitted."""
+
+    subtrees: Indices
+    paths: list[list[int]]
+    near: Singles
+    """The partials at the near end of each path's last branch, without the subtree."""
+    without: Singles
+    """(tries, patterns): the site likelihoods without the subtree, on the scale of `near`."""
+    baselines: Floats
+
+
 def promising_moves(
     messages: Messages, directions: Directions, subtrees: Indices, effort: Effort
 ) -> list[Move]:
     """The moves of these subtrees that gain or nearly do, the best first."""
     moves: list[Move] = []
+    waiting: list[_Tries] = []
+    # A step finds only a few close tries, and many take little longer to fit.
+    for tries in _close_tries(messages, directions, subtrees, effort):
+        waiting.append(tries)
+        if 3 * sum(len(each.paths) for each in waiting) >= messages.batch_size:
+            moves += _fitted(messages, waiting, effort.keep)
+            waiting = []
+    moves += _fitted(messages, waiting, effort.keep) if waiting else []
+    return sorted(moves, key=lambda move: -move.gain)
+
+
+def _close_tries(
+    messages: Messages, directions: Directions, subtrees: Indices, effort: Effort
+) -> Iterator[_Tries]:
     size = max(1, messages.batch_size // 2)
     for start in range(0, len(subtrees), size):
         waiting = [_cut(messages, directions, subtrees[start : start + size])]
@@ -71,8 +97,29 @@ def promising_moves(
                 waiting.append(walk.part(slice(size, None)))
                 walk = walk.part(slice(size))
             if len(walk.subtrees):
-                waiting.append(_step(messages, directions, walk, effort, moves))
-    return sorted(moves, key=lambda move: -move.gain)
+                walk, tries = _step(messages, directions, walk, effort)
+                waiting.append(walk)
+                if tries.paths:
+                    yield tries
+
+
+def _fitted(messages: Messages, batches: list[_Tries], keep: float) -> list[Move]:
+    paths = [path for each in batches for path in each.paths]
+    subtrees = np.concatenate([each.subtrees for each in batches])
+    without = np.concatenate([each.without for each in batches])
+    baselines = np.concatenate([each.baselines for each in batches])
+    targets = np.array([path[-1] for path in paths])
+    ends = np.empty((3, len(paths), *messages.partials.shape[1:]), np.float32)
+    np.concatenate([each.near for each in batches], out=ends[0])
+    messages.partials.take([targets, subtrees], axis=0, out=ends[1:], mode="wrap")
+    half = messages.lengths[targets // 2] / 2
+    lengths = np.stack([half, half, messages.lengths[subtrees // 2]])
+    scores, lengths = fit_triplets(messages, ends, lengths, without, baselines - keep)
+    return [
+        Move(gain, int(subtrees[at]), paths[at], lengths[:, at])
+        for at, gain in enumerate((scores - baselines).tolist())
+        if gain > -keep
+    ]
 
 
 def _cut(messages: Messages, directions: Directions, subtrees: Indices) -> _Walk:
@@ -89,9 +136,9 @@ def _cut(messages: Messages, directions: Directions, subtrees: Indices) -> _Walk
 
 
 def _step(
-    messages: Messages, directions: Directions, walk: _Walk, effort: Effort, moves: list[Move]
-) -> _Walk:
-    """Try each subtree on the two branches ahead of it; add to `moves`, and give who walks on."""
+    messages: Messages, directions: Directions, walk: _Walk, effort: Effort
+) -> tuple[_Walk, _Tries]:
+    """Try each subtree on the two branches ahead of it. Who walks on, and who came close."""
     ahead = directions.feeders[walk.paths[:, -1]]
     targets, subtrees, baselines = ahead.ravel(), walk.subtrees.repeat(2), walk.baselines.repeat(2)
     paths = np.column_stack([walk.paths.repeat(2, axis=0), targets])
@@ -106,21 +153,10 @@ def _step(
     joint *= messages.messages[subtrees]
     gains = messages.log_ratio(messages.total(joint), without) - baselines
 
-    if len(close := np.flatnonzero(gains > -effort.fit_joint)):
-        ends = np.stack(
-            [near[close], messages.partials[targets[close]], messages.partials[subtrees[close]]]
-        )
-        half = messages.lengths[targets[close] // 2] / 2
-        lengths = np.stack([half, half, messages.lengths[subtrees[close] // 2]])
-        wanted = baselines[close] - effort.keep
-        scores, lengths = fit_triplets(messages, ends, lengths, without[close], wanted)
-        gains[close] = scores - baselines[close]
-        moves += [
-            Move(float(gains[row]), int(subtrees[row]), paths[row].tolist(), lengths[:, at])
-            for at, row in enumerate(close)
-            if gains[row] > -effort.keep
-        ]
-
+    close = np.flatnonzero(gains > -effort.fit_joint)
+    tries = _Tries(
+        subtrees[close], paths[close].tolist(), near[close], without[close], baselines[close]
+    )
     going = (
         (gains > -effort.walk_on)
         & (directions.feeders[targets, 0] >= 0)
@@ -129,7 +165,7 @@ def _step(
     arriving = messages.carry(halves[:, going], midway[going])
     if len(arriving):
         rescale(arriving, messages.total(arriving))
-    return _Walk(subtrees[going], paths[going], arriving, baselines[going])
+    return _Walk(subtrees[going], paths[going], arriving, baselines[going]), tries
 
 
 def independent(moves: list[Move], directions: Directions) -> Iterator[Move]:

@@ -14,7 +14,7 @@ from phylosweep_core.search.restarts import search_afresh
 from phylosweep_core.trees.splits import splits
 from phylosweep_core.trees.tree import Tree
 
-_PATIENCE = 6
+_PATIENCE = 10
 """Fewer starts than a lone search makes: a missed peak does not favour the original tree."""
 
 _FEWEST_CHANGES = 0.01
