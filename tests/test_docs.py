@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 
 import phylosweep
-from docs.generate import COMMANDS, PAGES, UNDESCRIBED, regenerated
+from docs.generate import COMMANDS, PAGES, ROOT, UNDESCRIBED, regenerated
 from phylosweep.sweep import workers
+from phylosweep_dashboard import catalogue
 
 FENCE = re.compile(r"^```(\w+)\n(.*?)^```\n(?:\n```text\n(?!# \S+\n)(.*?)^```)?", re.M | re.S)
 MEASUREMENTS = ("performance.md", "reproductions.md")
@@ -140,3 +141,9 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme, *others = PAGES
     assert [page.name for page in others if f"(docs/{page.name})" not in readme.read_text()] == []
+
+
+def test_every_tab_of_the_dashboard_is_described():
+    text = (ROOT / "docs" / "dashboard.md").read_text("utf-8")
+    titles = [section.title for page in catalogue.PAGES for section in page.sections]
+    assert [title for title in titles if f"\n| {title} |" not in text] == []
