@@ -4,7 +4,7 @@ python -m benchmarks [--seed N] [--real FOLDER] [NAME...]
 
 Without `--seed` the simulated inputs come from a fresh one, which is printed. The folder holds the
 public alignments that docs/performance.md lists; those that it lacks are left out. All of it takes
-over an hour, and nothing else should be running. Each script also runs alone, with more options.
+about an hour, and nothing else should be running. Each script also runs alone, with more options.
 """
 
 import argparse
@@ -23,17 +23,17 @@ BENCHMARKS = {
     "start-up": ("start_up {seed}", "phylip_manual_strict.phy brown.nuc"),
     "dna": ("model_selection {seed}", _DNA),
     "protein": ("model_selection {seed} --protein", _PROTEIN),
-    "whole": ("whole_select {seed}", f"{_DNA} {_LONG} {_PROTEIN}"),
+    "whole": ("whole_select {seed}", f"{_DNA} {_LONG} {_PROTEIN} mammals128.phy"),
     "size": ("size {seed}", "mammals128.phy"),
     "loci": ("loci {seed}", ""),
-    "sweep": ("sweep", ""),
+    "sweep": ("sweep --replicates 2 --sample 20", ""),
     "search": ("tree_search {seed}", f"{_DNA} {_LONG} turtle.fa"),
-    "partitions": ("partitions_and_mixtures {seed}", ""),
+    "partitions": ("partitions_and_mixtures {seed} --datasets 40", ""),
     "ml-bootstrap": ("ml_bootstrap {seed} --replicates 10", "example.phy DS1.fasta"),
-    "mcmc": ("mcmc splits {seed}", "DS1.fasta DS2.fasta"),
+    "mcmc": ("mcmc {seed} --seeds 3 --peer-seeds 2 --patience 4 splits", "DS1.fasta DS2.fasta"),
     "jackknife": ("parsimony {seed}", "DS1.fasta Laurasiatherian.fasta"),
     "simulation": ("simulation {seed}", ""),
-    "files": ("files", ""),
+    "files": ("files {seed}", ""),
     "interfaces": ("interfaces {seed}", "prim.phy"),
     "growth": ("growth {seed}", ""),
     "reading": ("reading", ""),

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.features import FEATURES
-from benchmarks.inputs import HKY, arguments, simulated, written
+from benchmarks.inputs import HKY, parser_for, simulated, written
 from benchmarks.measuring import table
 
 SIZES = {
@@ -22,7 +22,7 @@ SIZES = {
 
 
 def main():
-    seed = arguments(__doc__).parse_args().seed
+    seed = parser_for(__doc__).parse_args().seed
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch) / str(number) for number in range(len(SIZES))]
         for folder, (n_taxa, n_sites, n_loci) in zip(folders, SIZES.values(), strict=True):

@@ -7,7 +7,10 @@ from pathlib import Path
 import numpy as np
 
 import phylosweep
+from phylosweep_core.alignments.patterns import site_patterns
 from phylosweep_core.models.strings import parse_model
+from phylosweep_core.trees.bionj import bionj
+from phylosweep_core.trees.distances import pairwise_distances
 from phylosweep_core.trees.newick import newick
 from phylosweep_core.trees.random import birth_death_tree
 
@@ -15,7 +18,7 @@ GTR = "GTR{2.675,7.35,6.125,0.225,30.7}+F{0.35,0.22,0.18,0.25}+I{0.25}+G4{0.67}"
 HKY = "HKY{4}+F{0.35,0.15,0.25,0.25}+G4{0.5}"
 
 
-def arguments(description):
+def parser_for(description):
     parser = argparse.ArgumentParser(description=description.splitlines()[0])
     parser.add_argument("files", nargs="*", metavar="ALIGNMENT")
     parser.add_argument("--seed", type=int, default=1)
@@ -48,6 +51,13 @@ def plainly_named(alignment):
 def written(alignment, path):
     path.write_text(phylosweep.format_alignment(alignment, "fasta"))
     return path
+
+
+def write_inputs(alignment, folder):
+    """The alignment with plain names, and its BioNJ tree."""
+    alignment, tree = plainly_named(alignment), folder / "data.nwk"
+    tree.write_text(newick(bionj(pairwise_distances(site_patterns(alignment)), alignment.taxa)))
+    return written(alignment, folder / "data.fasta"), tree
 
 
 def size(alignment):

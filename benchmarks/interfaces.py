@@ -9,12 +9,12 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.features import FEATURES
-from benchmarks.inputs import GTR, HKY, alignments, arguments, size, written
+from benchmarks.inputs import GTR, HKY, alignments, parser_for, size, written
 from benchmarks.measuring import table
 
 
 def main():
-    asked = arguments(__doc__).parse_args()
+    asked = parser_for(__doc__).parse_args()
     row = table("Alignment", "Taxa x sites", "Feature", "Command", "Python", "Sweep")
     for name, alignment in alignments(asked.files, [(HKY, 10, 500), (GTR, 30, 5000)], asked.seed):
         with tempfile.TemporaryDirectory() as scratch:

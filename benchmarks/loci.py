@@ -54,39 +54,16 @@ def write_loci(folder, n_loci, seed):
 
 
 def our_choices(folder, workers):
-    select = [
-        *PHYLOSWEEP,
-        "select",
-        folder / "all",
-        "--models",
-        "dna56",
-        "--db",
-        folder / "loci.db",
-    ]
+    select = ["select", folder / "all", "--models", "dna56", "--db", folder / "loci.db"]
     options = ["--rows", "selections", "--format", "csv", *["--workers", workers] * bool(workers)]
-    # The exit status is 1, since some loci fail.
-    run = measure("sh", "-c", '"$@"; test $? = 1', "sh", *select, *options)
+    run = measure(*PHYLOSWEEP, *select, *options, statuses=(1,))  # Some loci fail.
     rows = csv.DictReader(io.StringIO(run.output))
     bic = (row for row in rows if row["criterion"] == "bic")
     return run, {Path(row["dataset"]).name: row["selected_model"] for row in bic}
 
 
 def their_choices(folder, seed):
-    options = [
-        "-m",
-        "MF",
-        "-n",
-        0,
-        "-mset",
-        DNA56,
-        "-mrate",
-        "E,I,G,I+G",
-        "-keep-ident",
-        "-nt",
-        1,
-        "-seed",
-        seed % 2**31,
-    ]
+    options = f"-m MF -n 0 -mset {DNA56} -mrate E,I,G,I+G -keep-ident -nt 1 -seed {seed}".split()
     run = measure("iqtree2", "-S", folder / "sound", *options, "-pre", folder / "iq")
     scheme = (folder / "iq.best_scheme.nex").read_text()
     pairs = re.findall(r"^\s*(\S+): (locus\d+\.fasta)", scheme, re.M)

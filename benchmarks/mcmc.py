@@ -1,7 +1,7 @@
 """`support --method mcmc` against MrBayes with BEAGLE.
 
-python benchmarks/mcmc.py splits [--seeds N] [--peer-seeds N] [--patience X] ALIGNMENT...
-python benchmarks/mcmc.py parameters [--seconds S] ALIGNMENT...
+python -m benchmarks.mcmc splits [--seeds N] [--peer-seeds N] [--patience X] ALIGNMENT...
+python -m benchmarks.mcmc parameters [--seconds S] ALIGNMENT...
 
 `splits`: JC with Exp(10) lengths. Ours is the whole default command. MrBayes gets `patience` times
 as long, and its time is that after which its largest split error stays within 0.03. The truth is
@@ -16,11 +16,11 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from measuring import PHYLOSWEEP, measure
-from mrbayes import mrbayes
-from split_masks import as_split
 
 import phylosweep
+from benchmarks.measuring import PHYLOSWEEP, measure
+from benchmarks.mrbayes import mrbayes
+from benchmarks.split_masks import as_split
 from phylosweep_core.mcmc.diagnostics import mixing
 
 WANTED_ERROR = 0.03
@@ -63,12 +63,12 @@ def time_to_settle(run, truth):
 
 def compare_splits(path, alignment, arguments, folder):
     truth = reference(path, alignment.taxa)
-    runs = [our_splits(path, alignment.taxa, seed + 1) for seed in range(arguments.seeds)]
+    runs = [our_splits(path, alignment.taxa, arguments.seed + at) for at in range(arguments.seeds)]
     errors = [largest_error(found, truth) for _, found in runs]
     seconds = statistics.median(run.cpu_seconds for run, _ in runs)
     theirs = [
-        mrbayes_for(arguments.patience * seconds, alignment, "JC", seed + 1, folder)
-        for seed in range(arguments.peer_seeds)
+        mrbayes_for(arguments.patience * seconds, alignment, "JC", arguments.seed + at, folder)
+        for at in range(arguments.peer_seeds)
     ]
     times = sorted(time_to_settle(run, truth) for run in theirs)
     print(
@@ -118,7 +118,8 @@ JOBS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("job", choices=JOBS)
-    parser.add_argument("files", nargs="+", metavar="ALIGNMENT", type=Path)
+    parser.add_argument("files", nargs="*", metavar="ALIGNMENT", type=Path)
+    parser.add_argument("--seed", type=int, default=1, help="the first")
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--peer-seeds", type=int, default=3)
     parser.add_argument("--patience", type=float, default=8)

@@ -69,11 +69,11 @@ def _children_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
-def iqtree(alignment, *options, repeats=1):
-    """IQ-TREE on one thread; the output is its log."""
+def iqtree(alignment, *options, seconds=0):
+    """IQ-TREE on one thread; the output is its log. Given `seconds`, it is stopped after them."""
     prefix = Path(alignment).with_suffix(".iq")
     command = ["iqtree2", "-s", alignment, "-keep-ident", "-nt", 1, "-pre", prefix, "-redo"]
-    return measure(*command, *options, repeats=repeats)
+    return measure("timeout", seconds, *command, *options, statuses=(0, 124))
 
 
 def best_score(log):

@@ -1,23 +1,22 @@
 """`support --method ml-bootstrap` against IQ-TREE's `-b`, under GTR+F+G4.
 
-python benchmarks/ml_bootstrap.py [--seed N] [--replicates N] [ALIGNMENT...]
+python -m benchmarks.ml_bootstrap [--seed N] [--replicates N] [ALIGNMENT...]
 
 The first table compares whole processes, each with its own resamples and its search of the original
 data. For the second we search IQ-TREE's own resamples, so that only the searches differ.
 """
 
-import argparse
 import statistics
 import tempfile
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from measuring import PHYLOSWEEP, iqtree, measure
-from model_selection import GTR, HKY, alignments, write_inputs
-from split_masks import as_split
 
 import phylosweep
+from benchmarks.inputs import GTR, HKY, alignments, parser_for, write_inputs
+from benchmarks.measuring import PHYLOSWEEP, iqtree, measure
+from benchmarks.split_masks import as_split
 from phylosweep.formats.trees import parse_tree, read_tree
 from phylosweep_core.alignments.patterns import site_patterns
 from phylosweep_core.fitting.fitter import fit_models
@@ -119,9 +118,7 @@ def compare(name, alignment, folder, seed, n):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("files", nargs="*", metavar="ALIGNMENT")
-    parser.add_argument("--seed", type=int, default=1)
+    parser = parser_for(__doc__)
     parser.add_argument("--replicates", type=int, default=20)
     arguments = parser.parse_args()
     print(

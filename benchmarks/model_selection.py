@@ -1,31 +1,20 @@
 """`select` on a fixed topology against IQ-TREE's ModelFinder: time, quality and memory.
 
-python benchmarks/model_selection.py [--protein] [--seed N] [ALIGNMENT...]
+python -m benchmarks.model_selection [--protein] [--seed N] [ALIGNMENT...]
 
 The simulated alignments are always included, and any that are named are added. Nothing else should
 be running. A fresh seed gives alignments that nothing was tuned on.
 """
 
-import argparse
 import statistics
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from measuring import DNA56, after_start_up, iqtree, modelfinder_scores
-
-import phylosweep
-from phylosweep_core.alignments.patterns import site_patterns
+from benchmarks.inputs import GTR, HKY, alignments, parser_for, write_inputs
+from benchmarks.measuring import DNA56, after_start_up, iqtree, modelfinder_scores
 from phylosweep_core.models.protein import SMS_MATRICES
 from phylosweep_core.models.strings import parse_model
-from phylosweep_core.trees.bionj import bionj
-from phylosweep_core.trees.distances import pairwise_distances
-from phylosweep_core.trees.newick import newick
-from phylosweep_core.trees.random import birth_death_tree
 
-GTR = "GTR{2.675,7.35,6.125,0.225,30.7}+F{0.35,0.22,0.18,0.25}+I{0.25}+G4{0.67}"
-HKY = "HKY{4}+F{0.35,0.15,0.25,0.25}+G4{0.5}"
 SIMULATED = {
     "dna": [(HKY, 12, 900), ("JC", 30, 1000), (HKY, 30, 1000), (GTR, 30, 1000), (GTR, 100, 8000)],
     "protein": [("WAG+G4{0.8}", 12, 300), ("LG+I{0.1}+G4{0.8}", 40, 400)],
@@ -40,25 +29,6 @@ THEIRS = {
     "dna": ["-mset", DNA56, "-mrate", "E,I,G,I+G"],
     "protein": ["-mset", ",".join(MATRICES), "-mrate", "G,I+G", "-mfreq", "FU,F"],
 }
-
-
-def alignments(files, simulated, seed):
-    rng = np.random.default_rng(seed)
-    for path in files:
-        yield Path(path).stem, phylosweep.read_alignment(path)
-    for model, n_taxa, n_sites in simulated:
-        tree = newick(birth_death_tree(n_taxa, 0.5, 0.1, 0.1, 1.0, rng))
-        alignment = phylosweep.simulate(tree=tree, model=model, sites=n_sites, seed=seed)
-        yield f"simulated {parse_model(model).family}", alignment
-
-
-def write_inputs(alignment, folder):
-    """With plain names, which both programs read alike."""
-    alignment = replace(alignment, taxa=tuple(f"t{row}" for row in range(alignment.n_taxa)))
-    data, tree = folder / "data.fasta", folder / "data.nwk"
-    data.write_text(phylosweep.format_alignment(alignment, "fasta"))
-    tree.write_text(newick(bionj(pairwise_distances(site_patterns(alignment)), alignment.taxa)))
-    return data, tree
 
 
 def nesting_shortfall(rows):
@@ -96,10 +66,8 @@ def compare(alphabet, name, alignment, folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("files", nargs="*", metavar="ALIGNMENT")
+    parser = parser_for(__doc__)
     parser.add_argument("--protein", action="store_true")
-    parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     alphabet = "protein" if arguments.protein else "dna"
     with tempfile.TemporaryDirectory() as scratch:

@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from measuring import measure
+
+from benchmarks.measuring import measure
 
 MODELS = {
     "JC": "lset nst=1; prset statefreqpr=fixed(equal) brlenspr=unconstrained:exp(10);",

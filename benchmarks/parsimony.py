@@ -1,6 +1,6 @@
 """The parsimony jackknife against phangorn's random addition and SPR: time, agreement and memory.
 
-python benchmarks/parsimony.py [--seed N] [--replicates N] [--searches N] [ALIGNMENT...]
+python -m benchmarks.parsimony [--seed N] [--replicates N] [--searches N] [ALIGNMENT...]
 
 The simulated alignments are always included, and any that are named are added. Times are CPU
 milliseconds for each replicate, without start-up; memory is that of the whole process.
@@ -15,17 +15,15 @@ One SPR search often stops at a longer tree than TBR does, which lowers phangorn
 `--searches`, it keeps the best of several in each replicate.
 """
 
-import argparse
 import math
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from measuring import measure
-from model_selection import GTR, HKY, alignments, write_inputs
-from split_masks import as_split
-
+from benchmarks.inputs import GTR, HKY, alignments, parser_for, write_inputs
+from benchmarks.measuring import measure
+from benchmarks.split_masks import as_split
 from phylosweep_core.support.frequencies import replicate_support
 
 SIMULATED = [(HKY, 12, 900), (GTR, 50, 1000), ("LG+G4{0.8}", 30, 400), (GTR, 100, 8000)]
@@ -121,9 +119,7 @@ def compare(name, alignment, folder, options):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("files", nargs="*", metavar="ALIGNMENT")
-    parser.add_argument("--seed", type=int, default=1)
+    parser = parser_for(__doc__)
     parser.add_argument("--replicates", type=int, help="400, or 60 for a large alignment")
     parser.add_argument("--searches", type=int, default=1, help="phangorn's, in each replicate")
     arguments = parser.parse_args()

@@ -1,6 +1,6 @@
 """The four models of `liu2023`, each with its tree search, against IQ-TREE.
 
-python benchmarks/partitions_and_mixtures.py [--datasets N] [--seed N]
+python -m benchmarks.partitions_and_mixtures [--datasets N] [--seed N]
 
 Each dataset is a new replicate of a random condition, so no fit is shared among them. Our time is
 that of the whole analysis within one process, rEKL included; IQ-TREE's is of its four processes.
@@ -14,9 +14,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from measuring import best_score, iqtree
 
 import phylosweep
+from benchmarks.measuring import best_score, iqtree
 from phylosweep.analyses.analysis import Workbench
 from phylosweep.study.loading import load_study
 from phylosweep.sweep.tuning import tuned_for_fitting

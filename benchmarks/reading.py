@@ -43,11 +43,11 @@ def jobs(db):
     for title, query in QUERIES.items():
         yield f"`sql`: {title}", ["sql", query, "--format", "csv", "--db", db], query
     for ending, query in (("csv", "SELECT * FROM model_fits"), ("parquet", None)):
-        out = ["--out", db.with_suffix(f".{ending}"), "--db", db]
+        out = ["--output", db.with_suffix(f".{ending}"), "--db", db]
         yield f"`export model_fits`, {ending}", ["export", "model_fits", *out], query
     yield "`status`", ["status", "--db", db], None
     yield "`summary`", ["summary", luo_size.STUDY, "--db", db], None
-    yield "`report`", ["report", luo_size.STUDY, "--out", db.with_suffix(""), "--db", db], None
+    yield "`report`", ["report", luo_size.STUDY, "--output", db.with_suffix(""), "--db", db], None
     yield "`copy`", ["copy", db, db.with_suffix(".copy")], None
 
 

@@ -1,9 +1,9 @@
 """How large a study can be, and how many workers it can keep busy.
 
-python benchmarks/scale.py start                 a million tasks: time to the first result, memory
-python benchmarks/scale.py resume                the same, with 100,000 of them done
-python benchmarks/scale.py speedup               two workers against one; needs two idle cores
-python benchmarks/scale.py costs [--postgres]    CPU per task of driver, scheduler and database
+python -m benchmarks.scale start                 a million tasks: time to the first result, memory
+python -m benchmarks.scale resume                the same, with 100,000 of them done
+python -m benchmarks.scale speedup               two workers against one; needs two idle cores
+python -m benchmarks.scale costs [--postgres]    CPU per task of driver, scheduler and database
 
 All use luo2010. `--postgres` starts a server of its own; run it from the top of the checkout.
 """
@@ -20,9 +20,9 @@ from itertools import islice
 from pathlib import Path
 
 import psutil
-from measuring import PHYLOSWEEP
 
 import phylosweep
+from benchmarks.measuring import PHYLOSWEEP
 from phylosweep.study.loading import load_study
 from phylosweep.sweep import dispatch, recording, remote
 from phylosweep.sweep.isolation import Finished
@@ -34,7 +34,6 @@ from phylosweep_store.writes import write_tasks
 
 MILLION = 2977
 """Replicates of the 336 conditions."""
-HERE = Path(__file__).resolve().parent
 
 
 def n_stored(db):
@@ -117,7 +116,6 @@ def costs(folder, with_postgres, n_workers):
     with ExitStack() as stack:
         db = folder / "costs.db"
         if with_postgres:
-            sys.path.append(str(HERE.parent))
             from tests.servers.postgres import running_postgres
 
             server = stack.enter_context(running_postgres())
@@ -176,8 +174,9 @@ def dispatch_costs(folder, db, task, n_workers):
     """The real driver and scheduler, over TLS, with the batches of a cluster of `n_workers`."""
     from functools import partial
 
-    import scale  # This file, under a name that the workers can import.
     from distributed import Client, Security
+
+    from benchmarks import scale  # This file, under a name that the workers can import.
 
     keys, files = Security.temporary(), {}
     for name in ("key", "cert"):
@@ -193,7 +192,7 @@ def dispatch_costs(folder, db, task, n_workers):
 
         def begin(role, *own):
             command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *options, *own]
-            process = subprocess.Popen(command, cwd=HERE, stderr=subprocess.DEVNULL)
+            process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
             stack.enter_context(process)
             stack.callback(process.kill)
             return psutil.Process(process.pid)

@@ -1,6 +1,6 @@
 """Simulation against INDELible and PAML's evolver, through to the written file.
 
-python benchmarks/simulation.py [--seed N] [--kinds dna protein codons]
+python -m benchmarks.simulation [--seed N] [--kinds dna protein codons]
 
 A ratio is the faster peer's time over ours, and INDELible has the faster of its two methods. "Ours"
 leaves out start-up. "With start-up" is for `phylosweep simulate` as a whole process or, for many
@@ -23,9 +23,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from measuring import PHYLOSWEEP, measure, table
 from scipy import linalg, stats
 
+from benchmarks.measuring import PHYLOSWEEP, measure, table
 from phylosweep_core.models.gamma import gamma_rates
 from phylosweep_core.models.spectrum import Spectrum
 from phylosweep_core.models.strings import parse_model

@@ -11,13 +11,13 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.inputs import GTR, alignments, arguments, size, written
+from benchmarks.inputs import GTR, alignments, parser_for, size, written
 from benchmarks.measuring import PHYLOSWEEP, measure, table
 from phylosweep_core.alignments.patterns import site_patterns
 
 
 def main():
-    asked = arguments(__doc__).parse_args()
+    asked = parser_for(__doc__).parse_args()
     row = table(
         *("Alignment", "Taxa x sites", "Patterns", "Workers", "Elapsed, s", "CPU, s", "MB"),
         "CPU microseconds a taxon and pattern",

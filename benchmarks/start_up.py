@@ -11,12 +11,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.inputs import HKY, arguments, simulated, written
+from benchmarks.inputs import HKY, parser_for, simulated, written
 from benchmarks.measuring import PHYLOSWEEP, measure, table
 
 
 def main():
-    asked = arguments(__doc__).parse_args()
+    asked = parser_for(__doc__).parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     numpy = measure(sys.executable, "-c", "import numpy", repeats=10)
     row = table("Command", "Seconds", "Times NumPy's import", "MB")

@@ -1,6 +1,6 @@
 """A slice of `luo2010` on Dask workers, all overheads included, against IQ-TREE on a sample of it.
 
-python benchmarks/sweep.py [--replicates N] [--workers N] [--sample N] [--db NEW_FILE]
+python -m benchmarks.sweep [--replicates N] [--workers N] [--sample N] [--db NEW_FILE]
 """
 
 import argparse
@@ -10,9 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import DNA56, PHYLOSWEEP, iqtree, measure, modelfinder_scores
-
 import phylosweep
+from benchmarks.measuring import DNA56, PHYLOSWEEP, iqtree, measure, modelfinder_scores
 from phylosweep.study.loading import load_study
 from phylosweep_core.models.strings import parse_model
 

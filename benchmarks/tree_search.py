@@ -1,17 +1,16 @@
 """`fit` with a tree search against IQ-TREE's default search, under GTR+F+G4.
 
-python benchmarks/tree_search.py [--seed N] [--runs N] [ALIGNMENT...]
+python -m benchmarks.tree_search [--seed N] [--runs N] [ALIGNMENT...]
 
 IQ-TREE runs once on each alignment, and we run with several seeds. Times are of whole processes.
 """
 
-import argparse
 import statistics
 import tempfile
 from pathlib import Path
 
-from measuring import PHYLOSWEEP, best_score, iqtree, measure
-from model_selection import GTR, HKY, alignments, write_inputs
+from benchmarks.inputs import GTR, HKY, alignments, parser_for, write_inputs
+from benchmarks.measuring import PHYLOSWEEP, best_score, iqtree, measure
 
 SIMULATED = [(HKY, 20, 1000), (GTR, 50, 500), (GTR, 100, 1000)]
 
@@ -34,9 +33,7 @@ def compare(name, alignment, folder, seed, n_runs):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("files", nargs="*", metavar="ALIGNMENT")
-    parser.add_argument("--seed", type=int, default=1)
+    parser = parser_for(__doc__)
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     print(

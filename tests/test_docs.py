@@ -73,7 +73,7 @@ def check_own_methods(names):
     assert list(penalties) == pytest.approx([2 * np.log(np.log(300))] * 48)
     assert re.search('"BIC".*"HQ"', phylosweep.charts("quinn")["accuracy"].to_json(), re.S)
     runs = phylosweep.sql("SELECT DISTINCT method, n_samples, n_scored > 0 FROM support_runs")
-    assert sorted(runs.to_numpy().tolist()) == [["ml-bootstrap", 100, 1], ["ufboot", 1000, 1]]
+    assert sorted(runs.to_numpy().tolist()) == [["ml-bootstrap", 50, 1], ["ufboot", 1000, 1]]
     assert re.search("ML bootstrap.*ufboot", Path("calibration.html").read_text(), re.S)
     return True
 

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
     from phylosweep.api.fitting import fit
     from phylosweep.api.handing_on import models
     from phylosweep.api.keeping import copy, delete
+    from phylosweep.api.monitoring import failures, status
     from phylosweep.api.publishing import charts, report
     from phylosweep.api.querying import sql
     from phylosweep.api.replaying import replay
-    from phylosweep.api.reporting import failures, status, summary
+    from phylosweep.api.reporting import summary
     from phylosweep.api.running import run
     from phylosweep.api.selecting import select
     from phylosweep.api.simulating import simulate
@@ -67,10 +68,11 @@ _MODULES = {
     "phylosweep.api.fitting": ("fit",),
     "phylosweep.api.handing_on": ("models",),
     "phylosweep.api.keeping": ("copy", "delete"),
+    "phylosweep.api.monitoring": ("failures", "status"),
     "phylosweep.api.publishing": ("charts", "report"),
     "phylosweep.api.querying": ("sql",),
     "phylosweep.api.replaying": ("replay",),
-    "phylosweep.api.reporting": ("failures", "status", "summary"),
+    "phylosweep.api.reporting": ("summary",),
     "phylosweep.api.running": ("run",),
     "phylosweep.api.selecting": ("select",),
     "phylosweep.api.simulating": ("simulate",),

@@ -140,10 +140,10 @@ def test_a_report_destroys_nothing_and_leaves_nothing_half_made(odd, folder, mon
         patch.setattr(drawing, "svg", fail)
         for out in ("full", "full/mine", "old.html", "new", "empty", "no/such"):
             with pytest.raises(PhylosweepError, match=r"exists already|cannot be written"):
-                phylosweep.report(db=odd.location, out=out)
+                phylosweep.report(db=odd.location, output=out)
     assert set(folder.rglob("*")) == before and Path("old.html").read_text() == "old"
     monkeypatch.setattr(drawing, "svg", lambda figure: "<svg/>")
-    phylosweep.report(db=odd.location, out="old.html")
+    phylosweep.report(db=odd.location, output="old.html")
     assert set(folder.rglob("*")) == before
     assert re.findall('href="(?!#|data:)', Path("old.html").read_text()) == []
 
@@ -192,7 +192,7 @@ def test_the_methods_count_failures_and_unconverged_tasks(sweep):
 def test_a_report_on_loci_counts_the_models_that_were_fitted_and_shades_disputes():
     write_alignment("locus.fa", "K80{1.6}+G4{2}", n_sites=150, seed=1)
     found = phylosweep.select(["locus.fa"], db="loci.db", workers=1)
-    page = phylosweep.report(out="loci.html", db="loci.db").read_text()
+    page = phylosweep.report(output="loci.html", db="loci.db").read_text()
     assert f"fitted with {len(found.fits)} models" in page and "amino-acid" not in page
     chosen = found.selections.set_index("criterion")["selected_model"]
     assert page.count("<td class=shaded>") == (chosen != chosen["bic"]).sum() > 0
@@ -228,11 +228,11 @@ def test_a_report_says_what_it_leaves_out(demo, keep_sections, monkeypatch):
     keep_sections("Estimates", "True and selected", "Trees")
     monkeypatch.setattr(contents, "_MOST_OPTIONS", 1)
     monkeypatch.setattr(errors, "_MOST_TASKS", 1)
-    page = phylosweep.report("demo-luo2010", out="luo.html", db=demo).read_text()
+    page = phylosweep.report("demo-luo2010", output="luo.html", db=demo).read_text()
     assert "Only the first 1 of the 4 options of Criterion" in page
     assert "Only the first 2 replicates of each condition" in page
     monkeypatch.setattr(materials, "unjudged_runs", partial(materials.unjudged_runs, most=1))
-    page = phylosweep.report("demo-simmons2004", out="simmons.html", db=demo).read_text()
+    page = phylosweep.report("demo-simmons2004", output="simmons.html", db=demo).read_text()
     assert "These are 1 of 2 trees" in page
 
 

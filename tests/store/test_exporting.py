@@ -152,9 +152,9 @@ def test_a_failed_export_leaves_the_old_file_and_no_other(sweep, folder, options
 
 def test_the_store_is_never_written_over(file_store, command):
     Path("link.csv").symlink_to(file_store.location)
-    assert "is the store" in command("export aic_bias --out link.csv --db store.db").err
-    assert ".csv or .parquet" in command("export aic_bias --out store.db --db store.db").err
-    assert "folder is missing" in command("export aic_bias --out no/a.csv --db store.db").err
+    assert "is the store" in command("export aic_bias --output link.csv --db store.db").err
+    assert ".csv or .parquet" in command("export aic_bias --output store.db --db store.db").err
+    assert "folder is missing" in command("export aic_bias --output no/a.csv --db store.db").err
 
 
 @given(st.lists(st.sampled_from(["a", "a:1", "a:2", "b"])))

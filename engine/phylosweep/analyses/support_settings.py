@@ -129,9 +129,7 @@ def model_choice(text: str | None, files: tuple[str, ...], context: Context) -> 
     else:
         request = RequestReader("ml", matrices, None, context).read(text, None)
         if request.family != "single":
-            raise PhylosweepError(
-                f'"{text}" is a mixture. Give a plain model, such as "GTR+G4".'
-            )
+            raise PhylosweepError(f'"{text}" is a mixture. Give a plain model, such as "GTR+G4".')
         require_alphabet(request.models, context.alphabet, "each dataset")
         choice = ModelChoice(request, matrix_keys(request.models, matrices))
     if unused := matrices.keys() - choice.matrix_keys.keys():

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from phylosweep.api import QUERY_SECONDS
 from phylosweep.api.levels import as_levels
 from phylosweep.formats.saving import replacing, require_writable
 from phylosweep_core.errors import PhylosweepError
@@ -25,7 +26,7 @@ def export(
     query: str | None = None,
     parameters: Sequence[Any] | Mapping[str, Any] = (),
     db: Location = None,
-    timeout: float = 600,
+    timeout: float = QUERY_SECONDS,
 ) -> int:
     """Write every row of a view or a `query` as .csv or .parquet, and return how many there are.
 

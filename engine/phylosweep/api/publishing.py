@@ -26,32 +26,32 @@ from phylosweep_store.queries.scope import require, require_study
 def report(
     study: str | None = None,
     *,
-    out: str | os.PathLike[str] = "report",
+    output: str | os.PathLike[str] = "report",
     db: Location = None,
     only: Mapping[str, object] | None = None,
     choices: Mapping[str, object] | None = None,
 ) -> Path:
     """Write the report of a study, or of all but the archives, and return the path of its page.
 
-    `out` is a new folder, for the page with its figures, tables and methods as files; or a name
+    `output` is a new folder, for the page with its figures, tables and methods as files; or a name
     that ends in .html, for the page alone. `choices` answers the pages' pickers, as in `charts`.
     """
-    out = Path(out)
-    is_page_alone = out.suffix.lower() in (".html", ".htm")
+    output = Path(output)
+    is_page_alone = output.suffix.lower() in (".html", ".htm")
     if only and study is None:
         raise PhylosweepError("Factors belong to a study, so name the study too.")
     if is_page_alone:
-        require_writable([out], store_files(db))
+        require_writable([output], store_files(db))
     else:
-        require_new_folder(out)
+        require_new_folder(output)
     chapters = _chapters(_opened(db), study, as_levels(only), _as_text(choices or {}))
     if is_page_alone:
-        with replacing(out) as stream:
+        with replacing(output) as stream:
             stream.write(Writer(None).page(chapters).encode())
-        return out
-    with filling(out) as save:
+        return output
+    with filling(output) as save:
         save(PAGE, Writer(save).page(chapters).encode())
-    return out / PAGE
+    return output / PAGE
 
 
 def charts(

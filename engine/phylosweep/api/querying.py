@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from phylosweep_store.console import DEFAULT_TIMEOUT, run_query
+from phylosweep.api import QUERY_SECONDS
+from phylosweep_store.console import run_query
 from phylosweep_store.location import Location
 
 
@@ -14,7 +15,7 @@ def sql(
     parameters: Sequence[Any] | Mapping[str, Any] = (),
     *,
     db: Location = None,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float = QUERY_SECONDS,
 ) -> pd.DataFrame:
     """Run one SELECT on the store, read-only. `parameters` fill its `?` or `:name` places."""
     result = run_query(db, query, parameters, timeout=timeout)

@@ -1,4 +1,4 @@
-"""`status` and `summary`: how far a study has come, and what it has found."""
+"""`summary`: what a study has found."""
 
 from collections.abc import Callable, Mapping
 
@@ -13,10 +13,8 @@ from phylosweep_store.queries import (
     comparison,
     disagreement,
     pooled,
-    progress,
 )
 from phylosweep_store.queries.scope import Filters
-from phylosweep_store.queries.throughput import with_throughput
 from phylosweep_store.statistics.calibration import band_verdicts, reliability, wilcoxon_tests
 from phylosweep_store.statistics.heuristic import summarise_heuristic
 from phylosweep_store.statistics.tables import significance_tests
@@ -40,17 +38,6 @@ _TABLES: dict[str, Callable[[Store, str, Filters, str | None], pd.DataFrame]] = 
     "calibration_band": band_verdicts,
     "support_scores": calibration.scores,
 }
-
-
-def status(study: str | None = None, *, db: Location = None) -> pd.DataFrame:
-    """A row for each study, with its tasks that are done, failed and pending, and its pace."""
-    store = open_reader(db)
-    return with_throughput(store, progress.studies(store, study))
-
-
-def failures(study: str | None = None, *, db: Location = None) -> pd.DataFrame:
-    """Why tasks failed: a row for each reason, the commonest first."""
-    return progress.failures(open_reader(db), study)
 
 
 def summary(

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import phylosweep
-from phylosweep.cli.options import Db, Formatted, Only, filters
+from phylosweep.api import QUERY_SECONDS
+from phylosweep.cli.options import Db, Formatted, Only, Timeout, filters
 from phylosweep.cli.output import print_frame, print_rows, say, show
 from phylosweep_core.errors import PhylosweepError, suggestion
 
@@ -70,7 +71,7 @@ def sql(
     query: Annotated[str, Argument(metavar="QUERY", help="One SELECT; - reads standard input.")],
     db: Db = None,
     format: Formatted = "table",
-    timeout: Annotated[float, Option(min=0, metavar="SECONDS", help="When to give up.")] = 600,
+    timeout: Timeout = QUERY_SECONDS,
 ) -> None:
     """Query the store, read-only. Start from the views model_fits and model_selections."""
     from phylosweep_store.containment import run_or_abandon

@@ -1,15 +1,10 @@
 """How a study's results read in a terminal."""
 
 from collections.abc import Iterable, Mapping
-from datetime import timedelta
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from phylosweep.cli.output import print_table, say, show
-
-if TYPE_CHECKING:
-    from phylosweep.sweep.summary import RunSummary
+from phylosweep.cli.output import print_table, show
 
 TITLES = {
     "accuracy": "Accuracy: how often each criterion chose the true model",
@@ -56,25 +51,6 @@ def print_findings(tables: Mapping[str, pd.DataFrame], names: Iterable[str]) -> 
             values = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
             shares = ("accuracy", "agreement", "dissimilarity", "difference", "share", "mcse")
             print_table(list(rows.columns), values, dict.fromkeys((*shares, "rejection_rate"), 3))
-
-
-def say_outcome(summary: "RunSummary") -> None:
-    """What a run did."""
-    parts = [f"{summary.n_computed:,} computed"]
-    for count, words in (
-        (min(summary.n_rescored, summary.n_computed), "of them from stored fits"),
-        (summary.n_already_done, "already done"),
-        (summary.n_failed, "failed"),
-        (summary.n_unconverged, "with a fit or MCMC that did not converge"),
-    ):
-        if count:
-            parts.append(f"{count:,} {words}")
-    took = f" in {timedelta(seconds=round(summary.seconds))}" if summary.seconds else ""
-    say(f"{summary.study}: {summary.n_tasks:,} tasks{took}: {', '.join(parts)}.")
-    for reason, count in summary.failures.most_common(10):
-        say(f"  {count} x {reason}")
-    if len(summary.failures) > 10:
-        say("  The view task_failures has the rest.")
 
 
 def _tidied(rows: pd.DataFrame) -> pd.DataFrame:

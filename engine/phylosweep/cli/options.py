@@ -24,6 +24,7 @@ Workers = Annotated[
         metavar="N", help="Worker processes; 1 starts no cluster.  [default: one for each core]"
     ),
 ]
+Timeout = Annotated[float, Option(min=0, metavar="SECONDS", help="When to give up on a query.")]
 Only = Annotated[
     list[str] | None,
     Option(metavar="FACTOR=VALUE", help="Keep the conditions with this level. May be repeated."),

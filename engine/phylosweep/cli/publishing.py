@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import phylosweep
-from phylosweep.cli.options import Db, Only, filters
+from phylosweep.api import QUERY_SECONDS
+from phylosweep.cli.options import Db, Only, Timeout, filters
 from phylosweep.cli.output import say, show
 
 
@@ -14,9 +15,14 @@ def export(
     view: Annotated[
         str | None, Argument(metavar="[VIEW]", help="Such as model_fits or model_selections.")
     ] = None,
-    out: Annotated[
+    output: Annotated[
         str | None,
-        Option(metavar="FILE", help="Ends in .csv or .parquet.  [default: VIEW.csv or query.csv]"),
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Ends in .csv or .parquet.  [default: VIEW.csv or query.csv]",
+        ),
     ] = None,
     study: Annotated[str | None, Option(metavar="NAME", help="By default, all.")] = None,
     only: Only = None,
@@ -24,12 +30,10 @@ def export(
         str | None, Option(metavar="SQL", help="One SELECT, in place of a view; - reads input.")
     ] = None,
     db: Db = None,
-    timeout: Annotated[
-        float, Option(min=0, metavar="SECONDS", help="When to give up on a query.")
-    ] = 600,
+    timeout: Timeout = QUERY_SECONDS,
 ) -> None:
     """Write every row of a view, or of a query, as CSV or Parquet."""
-    path = f"{view or 'query'}.csv" if out is None else out
+    path = f"{view or 'query'}.csv" if output is None else output
     text = sys.stdin.read() if query == "-" else query
     n_rows = phylosweep.export(
         path, view, study=study, only=filters(only), query=text, db=db, timeout=timeout
@@ -41,8 +45,11 @@ def report(
     study: Annotated[
         str | None, Argument(metavar="[STUDY]", help="By default, all but the archives.")
     ] = None,
-    out: Annotated[
-        str, Option(metavar="PATH", help="A new folder; or FILE.html, for the page alone.")
+    output: Annotated[
+        str,
+        Option(
+            "--output", "-o", metavar="PATH", help="A new folder; or FILE.html, for the page alone."
+        ),
     ] = "report",
     only: Only = None,
     choose: Annotated[
@@ -55,4 +62,4 @@ def report(
     answers = [each.partition("=") for each in choose or ()]
     choices = {key.strip(): option.strip() for key, _, option in answers}
     say("Drawing the figures.")
-    show(str(phylosweep.report(study, out=out, db=db, only=filters(only), choices=choices)))
+    show(str(phylosweep.report(study, output=output, db=db, only=filters(only), choices=choices)))

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 import phylosweep
 from phylosweep.cli.options import Db, Only, Workers, db_argument, filters
+from phylosweep.cli.outcome import say_outcome
 from phylosweep.cli.output import say, show
 from phylosweep.cli.stopping import STORED, stoppable
 from phylosweep_store.location import locate
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 def demo(db: Db = None, workers: Workers = None) -> None:
     """Run a slice of every built-in study, and print the findings."""
     from phylosweep.api.demonstrating import SLICES
-    from phylosweep.cli.findings import print_findings, say_outcome
+    from phylosweep.cli.findings import print_findings
 
     with stoppable(STORED):
         summaries = phylosweep.demo(db=db, workers=workers, progress=True)
@@ -41,7 +42,8 @@ def new(
         str,
         Argument(
             metavar="PRESET",
-            help="simulated, loci or trees; or a paper's, such as luo2010 or simmons2004.",
+            help="simulated, loci, trees, like-mine, adequacy or calibration; or a paper's, such "
+            "as luo2010.",
         ),
     ] = "simulated",
     path: Annotated[
@@ -121,7 +123,6 @@ def run(
         _show_outline(summary)
         return
     from phylosweep.api.running import shard_store
-    from phylosweep.cli.findings import say_outcome
 
     say_outcome(summary)
     if summary.n_skipped:
