@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,16 @@ from scipy import optimize
 from phylosweep_core.alignments.alphabet import DNA
 from phylosweep_core.alignments.patterns import site_patterns
 from phylosweep_core.fitting import curvature, optimiser
+from phylosweep_core.fitting.composite_starts import from_own_fits
+from phylosweep_core.fitting.coordinates import Coordinates
+from phylosweep_core.fitting.estimator import Estimator
 from phylosweep_core.fitting.fitter import Fitter, fit_models
 from phylosweep_core.fitting.low_rank import LowRank
 from phylosweep_core.fitting.newton import bounded_newton_step
+from phylosweep_core.fitting.surface import ModelSurface
+from phylosweep_core.likelihood.kernel import Likelihood
 from phylosweep_core.likelihood.single_matrix import log_likelihood
+from phylosweep_core.models.composite import parse_composite
 from phylosweep_core.models.sets import candidate_models
 from phylosweep_core.models.strings import parse_model
 from phylosweep_core.trees.random import nonclock_tree
@@ -172,6 +179,35 @@ def test_a_large_tree_reaches_the_same_summits_with_a_low_rank_curvature(monkeyp
     for fit, dense in zip(fits, fit_models(patterns, tree, models), strict=True):
         assert fit.converged
         assert 0 < abs(fit.log_likelihood - dense.log_likelihood) < 0.02
+
+
+@pytest.mark.parametrize("n_sites", [(1000, 100), (100, 1000)])
+def test_a_fit_may_start_from_other_data_whose_curvature_has_the_other_form(n_sites, monkeypatch):
+    """As the samples of a bootstrap do."""
+    fits = []
+    for count in n_sites:
+        alignment, tree = simulated("K80{4}", 80, count, seed=1)
+        estimator = Estimator(site_patterns(alignment), parse_composite("K80"), tree)
+        fits.append(from_own_fits(estimator, tree))
+    other, own = fits
+    assert type(other.curvatures[0]) is not type(own.curvatures[0])
+    monkeypatch.setattr(optimiser, "_REFRESH_EVERY", 3)
+    found = estimator.polished(other)
+    assert found.points[0].converged
+    assert found.log_likelihood == pytest.approx(own.log_likelihood, abs=0.02)
+
+
+def test_the_curvature_takes_the_memory_of_a_few_matrices_however_many_tiles_there_are():
+    alignment, tree = simulated("JC", 60, 200, seed=1)
+    patterns, model = site_patterns(alignment), parse_model("JC")
+    layout = Coordinates(patterns, tree.n_branches, estimates_frequencies=False)
+    surface = ModelSurface(Likelihood(patterns, tree, tile_cells=2000), layout, model)
+    point = surface.evaluate(layout.vector_of(model.parameters(), tree.branch_lengths))
+    tracemalloc.start()
+    matrix = surface.curvature(point)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * matrix.nbytes
 
 
 @pytest.mark.parametrize(

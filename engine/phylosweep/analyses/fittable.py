@@ -8,6 +8,7 @@ from phylosweep.sources.dataset import Dataset
 from phylosweep_core.alignments.patterns import SitePatterns
 from phylosweep_core.errors import PhylosweepError, quoted_list
 from phylosweep_core.likelihood.kernel import TILE_CELLS
+from phylosweep_core.likelihood.threads import n_threads
 
 MAX_TAXA = 5000
 """The optimiser keeps a square matrix over all branches."""
@@ -41,12 +42,15 @@ def warn_once(dataset: Dataset) -> None:
 
 
 def fitting_bytes(n_taxa: int, n_patterns: int, n_states: int, n_moving: int = 0) -> int:
-    """Roughly a fit's peak, by measurement: its plans, a tile's partials, the optimiser's matrices.
+    """Roughly a fit's peak, by measurement: its plans, the optimiser's matrices, and its tiles.
 
-    Moves between trees keep the partials of all patterns, in each direction of every branch.
+    Each busy thread holds a tile's partials and that tile's share of the curvature. Moves between
+    trees keep the partials of all patterns, in each direction of every branch.
     """
-    cells = n_taxa * n_patterns
-    fixed = 35 * cells + 48 * min(cells * n_states, TILE_CELLS) + 56 * (2 * n_taxa) ** 2
+    cells, square = n_taxa * n_patterns, (2 * n_taxa) ** 2
+    tiled = min(cells * n_states, n_threads() * TILE_CELLS)
+    n_busy = -(-tiled // TILE_CELLS)
+    fixed = 35 * cells + 48 * square + 48 * tiled + 8 * square * n_busy
     return fixed + 32 * cells * n_states * n_moving
 
 

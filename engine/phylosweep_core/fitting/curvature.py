@@ -40,11 +40,18 @@ def affordable(matrix: Floats, length_coordinates: Floats, patterns: SitePattern
     return LowRank.like(matrix, directions)
 
 
-def overwrite(curvature: Curvature, new: Curvature) -> None:
-    if isinstance(curvature, LowRank):
+def renewed(curvature: Curvature, new: Curvature) -> Curvature:
+    """`curvature` overwritten with `new`, or else `new` itself if it has the other form.
+
+    The form depends on the number of patterns, and a fit may start from one to other data.
+    """
+    if isinstance(curvature, LowRank) and isinstance(new, LowRank):
         vars(curvature).update(vars(new))
+    elif isinstance(curvature, LowRank) or isinstance(new, LowRank):
+        return new
     else:
-        np.copyto(curvature, np.asarray(new))
+        np.copyto(curvature, new)
+    return curvature
 
 
 def add_outer(curvature: Curvature, vectors: Floats, weights: Floats) -> None:

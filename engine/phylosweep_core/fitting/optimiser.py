@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from phylosweep_core.arrays import Floats
-from phylosweep_core.fitting.curvature import Curvature, add_outer, overwrite, tied
+from phylosweep_core.fitting.curvature import Curvature, add_outer, renewed, tied
 from phylosweep_core.fitting.low_rank import LowRank
 from phylosweep_core.fitting.newton import bounded_newton_step
 
@@ -110,7 +110,7 @@ def maximise(
     values, stalled = subspace.reduce(point.coordinates), False
     for n_steps in range(1, _MAX_STEPS):
         if stalled or n_steps % _REFRESH_EVERY == 0:
-            overwrite(curvature, surface.curvature(point))
+            curvature = renewed(curvature, surface.curvature(point))
         step, predicted = subspace.step(values, point.gradient, curvature)
         if predicted < tolerance:
             return Point(point.coordinates, point.log_likelihood, point.gradient, True)

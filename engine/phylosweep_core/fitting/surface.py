@@ -12,7 +12,6 @@ from phylosweep_core.fitting.optimiser import Point
 from phylosweep_core.likelihood.kernel import Likelihood
 from phylosweep_core.likelihood.scores import branch_scores
 from phylosweep_core.likelihood.single_matrix import SingleMatrix
-from phylosweep_core.likelihood.threads import side_by_side
 from phylosweep_core.models.model import Model
 
 
@@ -42,7 +41,7 @@ class ModelSurface:
             scores *= np.sqrt(weights[tile])
             return np.asarray(scores @ scores.T)
 
-        curvature = reduce(iadd, side_by_side(outer_product, self.likelihood.tiles))
+        curvature = reduce(iadd, self.likelihood.map_tiles(model.process, outer_product))
         bends = model.branch_bends(self.likelihood.with_gradient(model.process)[1])
         mend_curvature(curvature, vector, bends, len(weights))
         # Scaling all exchangeabilities, or all frequencies, changes nothing; hold their sums still.

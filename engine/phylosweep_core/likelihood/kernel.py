@@ -78,9 +78,8 @@ class Likelihood:
         self.patterns, self.tree = patterns, tree
         self.weights = patterns.weights
         """(patterns,): replace to resample the sites."""
-        self.tiles = _tile_slices(patterns, tile_cells)
-        """The patterns of each."""
-        self._plans = side_by_side(partial(Plan, tree, patterns), self.tiles)
+        self._slices = _tile_slices(patterns, tile_cells)
+        self._plans = side_by_side(partial(Plan, tree, patterns), self._slices)
         self._rounds: dict[tuple[int, ...], list[list[_Tile]]] = {}
 
     def pattern_log_likelihoods(self, process: Process) -> Floats:
@@ -130,6 +129,10 @@ class Likelihood:
 
         list(self._each_tile(process, of_tile))
 
+    def map_tiles(self, process: Process, job: Callable[[slice], T]) -> Iterator[T]:
+        """`job(patterns)` for each tile, with only one result for each thread held at a time."""
+        return self._each_tile(process, lambda tile: job(tile.patterns))
+
     def _each_tile(self, process: Process, job: Callable[[_Tile], T]) -> Iterator[T]:
         """The results come in the order of the tiles, so threads do not change a digit of a sum."""
         shape = process.transitions.shape
@@ -145,7 +148,7 @@ class Likelihood:
         allowed, constant = self.patterns.alphabet.allowed_states, self.patterns.constant_states
         tiles = [
             _Tile(own, plan, constant[own], Pruning(plan, allowed, shape, lane))
-            for own, plan, lane in zip(self.tiles, self._plans, cycle(memory), strict=False)
+            for own, plan, lane in zip(self._slices, self._plans, cycle(memory), strict=False)
         ]
         return [tiles[at : at + width] for at in range(0, len(tiles), width)]
 
