@@ -1,5 +1,6 @@
 """Slow, obvious parsimony. A tree is a list of branches, and its lowest nodes are the tips."""
 
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -51,16 +52,23 @@ def beyond(tree, node, behind):
     return {node}.union(*(beyond(tree, n, node) for n in neighbours(tree, node) if n != behind))
 
 
+def nested(tree, node=0, behind=None):
+    """What hangs from a node, as sets of sets of tips. From tip 0, it stands for the topology."""
+    below = [nested(tree, n, node) for n in neighbours(tree, node) if n != behind]
+    return frozenset(below) or node
+
+
+@lru_cache(maxsize=1000)
+def costs(subtree, patterns):
+    """Sankoff's recursion, for nodes of any degree: (patterns, states) at the subtree's top."""
+    if not isinstance(subtree, frozenset):
+        return np.where(patterns.alphabet.allowed_states[patterns.codes[subtree]], 0, np.inf)
+    below = [costs(each, patterns) for each in subtree]
+    return sum(np.minimum(each, each.min(axis=1, keepdims=True) + 1) for each in below)
+
+
 def site_lengths(tree, patterns):
-    """Sankoff's recursion, for nodes of any degree."""
-    allowed = patterns.alphabet.allowed_states[patterns.codes]
-
-    def costs(node, behind):
-        own = np.where(allowed[node], 0, np.inf) if node < len(allowed) else 0
-        below = [costs(n, node) for n in neighbours(tree, node) if n != behind]
-        return own + sum(np.minimum(each, each.min(axis=1, keepdims=True) + 1) for each in below)
-
-    return costs(0, None).min(axis=1)
+    return (costs(0, patterns) + costs(nested(tree), patterns)).min(axis=1)
 
 
 def length(tree, patterns):

@@ -129,7 +129,7 @@ def test_ds2_matches_long_runs_of_mrbayes(public_data):
 
 def test_the_trees_and_traces_are_the_samples():
     alignment, _ = simulated("LG+G4{0.7}", 6, 30, seed=2)
-    posterior = finished(sampling(alignment, "LG+G4", "uniform:1", split_error=0.05, ess=30))
+    posterior = finished(sampling(alignment, "LG+G4", "uniform:1", budget=0.01))
     trees = [tree for run in range(len(posterior.traces)) for tree in posterior.trees(run)]
     assert posterior.columns == ("log_likelihood", "log_prior", "tree_length", "shape")
     assert len(set(np.diff(posterior.steps))) == 1
@@ -137,8 +137,10 @@ def test_the_trees_and_traces_are_the_samples():
         posterior.traces[..., 2].ravel()
     )
     assert max(tree.branch_lengths.max() for tree in trees) < 1
+    assert len(posterior.splits.support) > 6  # The trees differ.
+    tables = [dict(zip(splits(tree), tree.branch_lengths, strict=True)) for tree in trees]
     for split, support in posterior.splits.support.items():
-        lengths = [t.branch_lengths[splits(t).index(split)] for t in trees if split in splits(t)]
+        lengths = [table[split] for table in tables if split in table]
         assert support == pytest.approx(len(lengths) / len(trees))
         assert posterior.splits.lengths[split] == pytest.approx(np.mean(lengths))
 

@@ -102,10 +102,10 @@ def test_tbr_gives_every_neighbour_that_gains_enough(seed, alphabet, least_gain,
                 row = slots[0] // forest.size
                 slots = [s if s == tbr.STAY else s % forest.size for s in slots]
                 moved = swapper.moved(links[row].tolist(), [(gain, *slots)])
-                found[row].setdefault(topology(naive.tree_of_links(moved), n_taxa), set()).add(gain)
+                found[row].setdefault(naive.nested(naive.tree_of_links(moved)), set()).add(gain)
     for row, tree in enumerate(map(naive.tree_of_links, links.tolist())):
-        others = {topology(other, n_taxa): other for other in naive.tbr_trees(tree)}
-        del others[topology(tree, n_taxa)]
+        others = {naive.nested(other): other for other in naive.tbr_trees(tree)}
+        del others[naive.nested(tree)]
         own = naive.length(tree, patterns)
         gains = {key: own - naive.length(other, patterns) for key, other in others.items()}
         assert found[row] == {key: {gain} for key, gain in gains.items() if gain >= least_gain}
