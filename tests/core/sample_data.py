@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from phylosweep_core.alignments.alphabet import DNA
+from phylosweep_core.likelihood.kernel import Likelihood
+from phylosweep_core.likelihood.single_matrix import SingleMatrix
 from phylosweep_core.models.parameters import Parameters
 from phylosweep_core.models.strings import parse_model
 from phylosweep_core.simulation.evolve import simulate_alignment
@@ -18,6 +20,12 @@ def simulated(model, n_taxa, n_sites, seed, mean_branch_length=0.1):
     rng, model = np.random.default_rng(seed), parse_model(model)
     tree = nonclock_tree(n_taxa, mean_branch_length, rng)
     return simulate_alignment(tree, model.parameters(), model.alphabet, n_sites, rng), tree
+
+
+def log_likelihood(patterns, tree, parameters):
+    """The kernel's, with every parameter and branch length given."""
+    process = SingleMatrix(parameters, tree.branch_lengths).process
+    return Likelihood(patterns, tree).log_likelihood(process)
 
 
 def random_parameters(rng, alphabet=DNA, n_categories=4):

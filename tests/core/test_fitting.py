@@ -18,13 +18,12 @@ from phylosweep_core.fitting.low_rank import LowRank
 from phylosweep_core.fitting.newton import bounded_newton_step
 from phylosweep_core.fitting.surface import ModelSurface
 from phylosweep_core.likelihood.kernel import Likelihood
-from phylosweep_core.likelihood.single_matrix import log_likelihood
 from phylosweep_core.models.composite import parse_composite
 from phylosweep_core.models.sets import candidate_models
 from phylosweep_core.models.strings import parse_model
 from phylosweep_core.trees.random import nonclock_tree
 from tests.core import naive
-from tests.core.sample_data import GTR, simulated, with_ambiguity
+from tests.core.sample_data import GTR, log_likelihood, simulated, with_ambiguity
 
 DNA56 = candidate_models("dna56")
 

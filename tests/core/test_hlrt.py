@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from phylosweep_core.criteria.chi_square import chi_square_tail
+from phylosweep_core.chi_square import chi_square_tail
 from phylosweep_core.criteria.hlrt import Hierarchy, hlrt, hlrt_obstacle
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.models.sets import candidate_models
@@ -167,7 +167,7 @@ def test_bad_hierarchies_are_refused(hierarchy, message):
         Hierarchy(**hierarchy)
 
 
-@given(st.floats(1e-9, 3000), st.integers(1, 400))
+@given(st.just(0.0) | st.floats(1e-9, 3000), st.integers(1, 400))
 def test_the_chi_square_tail_agrees_with_scipy(statistic, df):
     expected = special.chdtrc(df, statistic)
     assert chi_square_tail(statistic, df) == pytest.approx(expected, rel=1e-10, abs=1e-300)

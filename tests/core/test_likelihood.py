@@ -12,7 +12,7 @@ from phylosweep_core.alignments.patterns import site_patterns
 from phylosweep_core.likelihood import collectors
 from phylosweep_core.likelihood.kernel import Likelihood, Process
 from phylosweep_core.likelihood.scores import branch_scores
-from phylosweep_core.likelihood.single_matrix import SingleMatrix, log_likelihood
+from phylosweep_core.likelihood.single_matrix import SingleMatrix
 from phylosweep_core.likelihood.threads import cpu_time, threads
 from phylosweep_core.models.gamma import gamma_rates
 from phylosweep_core.models.parameters import Parameters
@@ -22,7 +22,7 @@ from phylosweep_core.trees.random import nonclock_tree, yule_tree
 from phylosweep_core.trees.topology import canonical
 from phylosweep_core.trees.tree import Tree
 from tests.core import naive
-from tests.core.sample_data import ladder, random_parameters, with_ambiguity
+from tests.core.sample_data import ladder, log_likelihood, random_parameters, with_ambiguity
 
 seeds = st.integers(0, 2**32)
 

@@ -12,9 +12,10 @@ from phylosweep_core.models.composite import parse_composite
 from phylosweep_core.parsimony.starts import addition_trees, swapped_trees
 from phylosweep_core.search import spr
 from phylosweep_core.search.climbing import QUICK, Climber
-from phylosweep_core.search.messages import Directions, Messages
+from phylosweep_core.search.messages import Messages
 from phylosweep_core.search.shaking import shaken_splits
 from phylosweep_core.search.thinning import thinned
+from phylosweep_core.trees.directions import Directions
 from phylosweep_core.trees.random import nonclock_tree
 from phylosweep_core.trees.splits import rf_distance, splits, tree_of_splits
 from phylosweep_core.trees.topology import canonical, pruned

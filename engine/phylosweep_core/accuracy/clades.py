@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from phylosweep_core.trees.splits import splits
+from phylosweep_core.trees.splits import compatible, split_of, splits
 from phylosweep_core.trees.tree import Tree
 
 ReferenceKind = Literal["true tree", "reference tree"]
@@ -37,13 +37,8 @@ class Reference:
         """What it says of only these tips, which are numbered anew in the order given."""
         everyone = (1 << len(tips)) - 1
         sides = (sum((s >> tip & 1) << bit for bit, tip in enumerate(tips)) for s in self.splits)
-        masks = (side ^ everyone if side & 1 else side for side in sides)
+        masks = (split_of(side, everyone) for side in sides)
         return Reference(self.kind, _inner(masks, len(tips)))
-
-
-def compatible(a: int, b: int) -> bool:
-    """Whether one tree can have both. The two sides must leave out some one tip."""
-    return a & b in (0, a, b)
 
 
 def _inner(masks: Iterable[int], n_taxa: int) -> frozenset[int]:

@@ -1,10 +1,10 @@
 """Whether a sequence's state frequencies differ from those of its alignment."""
 
 import numpy as np
-from scipy.special import chdtrc
 
 from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.arrays import Floats
+from phylosweep_core.chi_square import chi_square_tail
 
 
 def composition_p_values(alignment: Alignment) -> Floats:
@@ -22,5 +22,5 @@ def composition_p_values(alignment: Alignment) -> Floats:
         observed = counts[tested]
         expected = np.outer(observed.sum(axis=1), observed.sum(axis=0) / observed.sum())
         statistics = ((observed - expected) ** 2 / expected).sum(axis=1)
-        p_values[tested] = chdtrc(counts.shape[1] - 1, statistics)
+        p_values[tested] = [chi_square_tail(each, counts.shape[1] - 1) for each in statistics]
     return p_values

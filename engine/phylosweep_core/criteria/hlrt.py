@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from phylosweep_core.alignments.alphabet import DNA
-from phylosweep_core.criteria.chi_square import chi_square_tail
+from phylosweep_core.chi_square import chi_square_tail
 from phylosweep_core.criteria.hlrt_models import (
     HYPOTHESES,
     RICHEST,

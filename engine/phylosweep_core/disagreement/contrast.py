@@ -8,11 +8,10 @@ from typing import Literal, Self
 
 import numpy as np
 
-from phylosweep_core.accuracy.clades import compatible
 from phylosweep_core.arrays import Mask
 from phylosweep_core.support.consensus import supported_newick
 from phylosweep_core.support.frequencies import SplitSupport
-from phylosweep_core.trees.splits import splits, tree_of_splits
+from phylosweep_core.trees.splits import compatible, splits, tree_of_splits
 from phylosweep_core.trees.tree import Tree
 
 _LEAST_CHANGE, _STANDARD_ERRORS = 0.05, 2

@@ -5,13 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phylosweep_core.alignments.patterns import SitePatterns
 from phylosweep_core.arrays import Floats
-from phylosweep_core.likelihood.kernel import Likelihood, Process
+from phylosweep_core.likelihood.kernel import Process
 from phylosweep_core.models.gamma import gamma_rates
 from phylosweep_core.models.parameters import Parameters
 from phylosweep_core.models.spectrum import Spectrum
-from phylosweep_core.trees.tree import Tree
 
 _NOTHING = np.empty(0)
 
@@ -94,9 +92,3 @@ class SingleMatrix:
 @cache
 def _mean(n: int) -> Floats:
     return np.full(n, 1 / n)
-
-
-def log_likelihood(patterns: SitePatterns, tree: Tree, parameters: Parameters) -> float:
-    """The log-likelihood with every parameter and branch length given."""
-    process = SingleMatrix(parameters, tree.branch_lengths).process
-    return Likelihood(patterns, tree).log_likelihood(process)

@@ -9,9 +9,10 @@ import numpy as np
 from phylosweep_core.arrays import Mask
 from phylosweep_core.fitting.estimator import Estimate, Estimator
 from phylosweep_core.fitting.optimiser import TOLERANCE
-from phylosweep_core.search.messages import Directions, Messages
+from phylosweep_core.search.messages import Messages
 from phylosweep_core.search.spr import Effort, Lengths, Move, apply, independent, promising_moves
 from phylosweep_core.search.thinning import thinned
+from phylosweep_core.trees.directions import Directions
 
 
 class Pace(NamedTuple):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from phylosweep_core.trees.splits import split_of
 from phylosweep_core.trees.tree import Tree
 
 
@@ -20,4 +21,4 @@ def shaken_splits(tree: Tree, rng: np.random.Generator) -> list[int]:
     for node in order[:0:-1]:
         clades[parents[node]] |= clades[node]
     everyone = clades.pop()
-    return [clade ^ everyone if clade & 1 else clade for clade in clades]
+    return [split_of(clade, everyone) for clade in clades]

@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from phylosweep_core.arrays import Floats, Indices
-from phylosweep_core.search.messages import Directions, Messages, Singles, rescale
+from phylosweep_core.search.messages import Messages, Singles, rescale
 from phylosweep_core.search.triplets import fit_triplets
+from phylosweep_core.trees.directions import Directions
+from phylosweep_core.trees.splits import split_of
 
 RADIUS = 8
 """The most nodes that a subtree moves past."""
@@ -184,7 +186,7 @@ def apply(move: Move, directions: Directions, lengths: Lengths) -> None:
     everyone, subtree = behind[0] | behind[1], behind[move.subtree]
 
     def split(tips: int) -> int:
-        return tips ^ everyone if tips & 1 else tips
+        return split_of(tips, everyone)
 
     first, *passed, target = (behind[direction] for direction in move.path)
     merged = split(first | subtree)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import cycle, islice
 from typing import Literal
 
-from phylosweep_core.accuracy.clades import compatible
+from phylosweep_core.trees.splits import compatible
 
 Order = Literal["A", "B"]
 

@@ -10,7 +10,8 @@ from phylosweep_core.criteria.eic import draw_resamples
 from phylosweep_core.fitting.estimator import Estimate
 from phylosweep_core.fitting.optimiser import TOLERANCE
 from phylosweep_core.search.inference import Inferred
-from phylosweep_core.search.messages import Directions
+from phylosweep_core.trees.directions import Directions
+from phylosweep_core.trees.splits import split_of
 
 _MARGIN = 0.05
 """The log units by which a branch must pass, as in IQ-TREE, so that rounding passes none."""
@@ -71,4 +72,4 @@ def _interchanges(estimate: Estimate, split: int) -> Iterator[dict[int, Floats]]
     length = lengths.pop(split)
     for other in directions.feeders[up ^ 1]:
         tips = directions.behind[directions.feeders[up, 0]] | directions.behind[other]
-        yield lengths | {tips ^ everyone if tips & 1 else tips: length}
+        yield lengths | {split_of(tips, everyone): length}

@@ -7,7 +7,7 @@ import numpy as np
 
 from phylosweep_core.support.frequencies import SplitSupport
 from phylosweep_core.trees.newick import newick
-from phylosweep_core.trees.splits import splits, tree_of_splits
+from phylosweep_core.trees.splits import split_of, splits, tree_of_splits
 from phylosweep_core.trees.tree import Tree
 
 MAJORITY = 0.5 + 1e-12
@@ -36,7 +36,7 @@ def supported_newick(tree: Tree, support: SplitSupport) -> str:
     for node, parent in enumerate(tree.parents.tolist()):
         below[parent] |= below[node]
     labels = {
-        node: f"{round(support.support.get(tips ^ below[-1] if tips & 1 else tips, 0.0), 4):g}"
+        node: f"{round(support.support.get(split_of(tips, below[-1]), 0.0), 4):g}"
         for node, tips in enumerate(below)
         if 2 <= tips.bit_count() <= len(bits) - 2
     }

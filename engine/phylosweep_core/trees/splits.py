@@ -22,6 +22,16 @@ def splits(tree: Tree) -> list[int]:
     return [tips ^ all_tips if tips & 1 else tips for tips in below]
 
 
+def split_of(side: int, everyone: int) -> int:
+    """The split that sets these tips apart, in the form that `splits` gives."""
+    return side ^ everyone if side & 1 else side
+
+
+def compatible(a: int, b: int) -> bool:
+    """Whether one tree can have both. The two sides must leave out some one tip."""
+    return a & b in (0, a, b)
+
+
 def rf_distance(a: Tree, b: Tree) -> int:
     """The Robinson-Foulds distance: how many splits are in just one of the unrooted trees.
 
