@@ -25,7 +25,7 @@ def simulated(model, n_taxa, n_sites, seed, mean_branch_length=0.1):
 def log_likelihood(patterns, tree, parameters):
     """The kernel's, with every parameter and branch length given."""
     process = SingleMatrix(parameters, tree.branch_lengths).process
-    return Likelihood(patterns, tree).log_likelihood(process)
+    return float(patterns.weights @ Likelihood(patterns, tree).pattern_log_likelihoods(process))
 
 
 def random_parameters(rng, alphabet=DNA, n_categories=4):

@@ -93,7 +93,8 @@ def check_gradient(alignment, tree, parameters, **options):
     for name, value in values.items():
         step = 1e-5 * value * rng.normal(size=value.shape)
         up, down = (
-            likelihood.log_likelihood(at(**values | {name: value + sign * step}).process)
+            likelihood.weights
+            @ likelihood.pattern_log_likelihoods(at(**values | {name: value + sign * step}).process)
             for sign in (1, -1)
         )
         found = np.sum(getattr(derivatives, name) * step)

@@ -87,9 +87,6 @@ class Likelihood:
         logs = self._each_tile(process, lambda tile: tile.sites(process).log_likelihoods)
         return np.concatenate(list(logs))
 
-    def log_likelihood(self, process: Process) -> float:
-        return float(self.weights @ self.pattern_log_likelihoods(process))
-
     def with_gradient(self, process: Process) -> tuple[float, Process]:
         """The log-likelihood and its derivative by every entry of `process`, in two passes."""
 
