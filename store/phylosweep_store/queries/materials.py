@@ -160,7 +160,7 @@ def settings(store: Store, study: str, filters: Filters | None = None) -> pd.Dat
     keys = lookup(store, query, covered.parameters).groupby("analysis_id")["key"].agg(list)
     return rows.assign(
         settings=[json.loads(each) for each in rows["settings"]],
-        criteria=rows["id"].map(lambda each: keys.get(each, [])),
+        criteria=rows["id"].map(lambda each: keys.loc[each] if each in keys.index else []),
     )
 
 

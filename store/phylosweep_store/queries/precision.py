@@ -33,12 +33,16 @@ def precision(
     errors = (
         errors.assign(stratum=counts["stratum"]).groupby([*_KEYS, "stratum"], dropna=False).sum()
     )
-    table = counts.groupby(_KEYS, dropna=False, as_index=False).agg(
-        n=("n", "sum"),
-        n_conditions=("n", "size"),
-        n_least=("n", "min"),
-        n_most=("n", "max"),
-        distinct_models=("models", "mean"),
+    table = (
+        counts.reset_index()
+        .groupby(_KEYS, dropna=False, as_index=False)
+        .agg(
+            n=("n", "sum"),
+            n_conditions=("n", "size"),
+            n_least=("n", "min"),
+            n_most=("n", "max"),
+            distinct_models=("models", "mean"),
+        )
     )
     squares = (errors["error"] ** 2).groupby(_KEYS, dropna=False).sum().to_numpy(float)
     table["mcse"] = squares**0.5 / table["n_conditions"]
