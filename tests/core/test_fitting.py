@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize
 
+from phylosweep.study.loading import load_study
 from phylosweep_core.alignments.alphabet import DNA
 from phylosweep_core.alignments.patterns import site_patterns
 from phylosweep_core.fitting import curvature, optimiser
@@ -229,3 +230,14 @@ def test_a_second_climb_finds_summits_that_the_first_misses(data, names, monkeyp
     gains = twice - heights()
     assert gains.max() > 0.5
     assert gains.min() > -0.05
+
+
+def test_p_inv_leaves_zero_where_gamma_alone_explains_few_constant_sites():
+    """The slope in p_inv is then huge at 0, and only there. Holding p_inv gives a lower bound."""
+    [condition] = load_study("luo2010").matching({"model": ["SYM+G4"], "simulation": ["II-2"]})
+    *_, recipe = condition.source.recipes(3)
+    data = recipe.load()
+    tree = condition.analyses["select"].topology.fixed_tree(data)
+    fits = {f.model.name: f for f in fit_models(data.patterns, tree, candidate_models("dna56"))}
+    [held] = fit_models(data.patterns, tree, [parse_model("F81+I{0.05}+G4")])
+    assert fits["F81+I+G4"].log_likelihood > held.log_likelihood > fits["F81+G4"].log_likelihood + 5

@@ -9,7 +9,7 @@ import numpy as np
 from phylosweep_core.alignments.patterns import SitePatterns
 from phylosweep_core.arrays import Floats
 from phylosweep_core.fitting import starts
-from phylosweep_core.fitting.coordinates import GAMMA, MAX_GAMMA, P_INV, Coordinates
+from phylosweep_core.fitting.coordinates import GAMMA, MAX_GAMMA, Coordinates
 from phylosweep_core.fitting.fit import Fit
 from phylosweep_core.fitting.group import Group, guide_of
 from phylosweep_core.fitting.optimiser import TOLERANCE, Point, Subspace, maximise
@@ -81,11 +81,9 @@ class Fitter:
             start = group.warm_start(model, surface, subspace, self._summits)
         else:
             start = surface.evaluate(subspace.nearest(self._cold_start(model, surface, subspace)))
-            # +I+G may start at the summit of +G, whose fits have learnt more than scores can tell.
-            is_beside = model.gamma and not start.coordinates[P_INV]
-            alone = is_beside and self._groups.get(model.without_invariable.rate_variation)
-            group = Group(alone.curvature.copy() if alone else surface.curvature(start))
-            self._groups[model.rate_variation] = group
+            # Even where +I+G starts at the summit of +G, it needs its own curvature: that of +G
+            # is far too steep in p_inv, and would hold it at 0.
+            group = self._groups[model.rate_variation] = Group(surface.curvature(start))
         summit = maximise(surface, subspace, start, group.curvature)
         summit = self._second_climb(model, surface, subspace, summit, group)
         for inner in (model.without_gamma, model.without_invariable):
