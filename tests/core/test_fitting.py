@@ -214,7 +214,7 @@ def test_the_curvature_takes_the_memory_of_a_few_matrices_however_many_tiles_the
     ("data", "names"),
     [
         (("WAG+G4{0.5}", 20, 20, 11, 0.1), "LG+G4,MtMam+G4,HIVb+G4"),
-        ((GTR, 6, 100, 0, 1.5), "dna24"),
+        ((GTR, 6, 100, 13, 1.5), "dna24"),
     ],
     ids=["sparse", "saturated"],
 )
