@@ -103,7 +103,7 @@ class RequestReader:
 
     def read(self, text: str | None, edges: Edges | None) -> Request:
         """With `edges` it is a partition model, whose `text` may list a model for each block."""
-        if text is not None and text.strip().lower().startswith("selected:"):
+        if text is not None and names_selection(text):
             return self._selected(text, edges)
         if edges is None:
             if text is None:
@@ -167,3 +167,8 @@ class RequestReader:
             )
         matrices = getattr(earlier[name], "matrices", {})
         return Selected(earlier[name], criterion, matrices, edges)
+
+
+def names_selection(text: str) -> bool:
+    """Whether a model is given as a criterion's choice, as in "selected:bic"."""
+    return text.strip().lower().startswith("selected:")

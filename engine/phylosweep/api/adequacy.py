@@ -6,6 +6,7 @@ from typing import Literal
 
 from phylosweep.analyses.adequacy_settings import AdequacySettings
 from phylosweep.analyses.analysis import Context
+from phylosweep.analyses.requests import names_selection
 from phylosweep.analyses.select_settings import SelectSettings
 from phylosweep.api.adequacy_result import AdequacyResults
 from phylosweep.api.arguments import (
@@ -46,7 +47,7 @@ def adequacy(
     """
     steps, path, own = {}, os.fspath(tree), as_paths(matrices)
     require_choices(FileSettings((), alphabet))
-    if model.strip().lower().startswith("selected:"):
+    if names_selection(model):
         criteria = (model.rpartition(":")[2].strip(),)
         selecting = SelectSettings(
             models=as_models(models), matrices=own, tree=path, criteria=criteria

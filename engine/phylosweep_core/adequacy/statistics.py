@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from phylosweep_core.alignments.alignment import Alignment
+from phylosweep_core.alignments.composition import pearson_statistics, state_counts
 from phylosweep_core.alignments.patterns import SitePatterns, site_patterns
 from phylosweep_core.arrays import Floats
 from phylosweep_core.simulation.gaps import gap_mask, with_gaps
@@ -33,10 +34,5 @@ def multinomial(patterns: SitePatterns, sizes: Floats, log_likelihood: float) ->
 
 def composition(patterns: SitePatterns) -> float:
     """Pearson's chi-square for the table of taxa by states, as in Foster (2004)."""
-    n_states = patterns.alphabet.n_states
-    counts = np.array(
-        [np.bincount(r, patterns.weights, n_states)[:n_states] for r in patterns.codes]
-    )
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    seen = expected > 0
-    return float(((counts - expected)[seen] ** 2 / expected[seen]).sum())
+    counts = state_counts(patterns.codes, patterns.alphabet.n_states, patterns.weights)
+    return float(pearson_statistics(counts).sum())

@@ -157,10 +157,12 @@ def settings(store: Store, study: str, filters: Filters | None = None) -> pd.Dat
         SELECT analysis_id, coalesce(name, criterion_key) AS key FROM criteria
         WHERE analysis_id IN ({run}) ORDER BY position
     """
-    keys = lookup(store, query, covered.parameters).groupby("analysis_id")["key"].agg(list)
+    keys = (
+        lookup(store, query, covered.parameters).groupby("analysis_id")["key"].agg(list).to_dict()
+    )
     return rows.assign(
         settings=[json.loads(each) for each in rows["settings"]],
-        criteria=rows["id"].map(lambda each: keys.loc[each] if each in keys.index else []),
+        criteria=rows["id"].map(lambda each: keys.get(each, [])),
     )
 
 
