@@ -249,7 +249,7 @@ def test_workers_come_late_or_never_and_another_version_is_refused(folder):
 
 
 def test_an_unreachable_scheduler_is_named_and_nothing_is_made(command, monkeypatch):
-    monkeypatch.setattr("phylosweep.sweep.existing._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("phylosweep.sweep.existing._CONNECT_SECONDS", 1e-4)  # Cuts a try short.
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from distributed import Client, Security
-from distributed.comm.core import connect
+from distributed.comm import connect, parse_address
+from distributed.comm.registry import get_backend
 from distributed.utils import silence_logging_cmgr
 from distributed.versions import VersionMismatchWarning
 
@@ -17,6 +18,7 @@ from phylosweep.sweep.workers import Workers
 from phylosweep_core.errors import PhylosweepError
 
 _CONNECT_SECONDS = 5
+_LAST_TRY_SECONDS = 3
 
 
 class ExistingWorkers(Workers):
@@ -73,5 +75,11 @@ class ExistingWorkers(Workers):
 async def _reach(address: str) -> None:
     """A `Client` that fails to connect hangs for a while as it is cleared away."""
     keys = Security().get_connection_args("client")  # type: ignore[no-untyped-call]
-    connection = await connect(address, timeout=_CONNECT_SECONDS, **keys)  # type: ignore[no-untyped-call]
+    try:
+        connection = await connect(address, timeout=_CONNECT_SECONDS, **keys)  # type: ignore[no-untyped-call]
+    except OSError:
+        # Dask's deadline can cut its last try short, and a refusal then looks like silence.
+        scheme, location = parse_address(address)
+        last_try = get_backend(scheme).get_connector().connect(location, **keys)  # type: ignore[no-untyped-call]
+        connection = await asyncio.wait_for(last_try, _LAST_TRY_SECONDS)
     await connection.close()
