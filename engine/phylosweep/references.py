@@ -1,4 +1,4 @@
-"""Trees and matrices that settings refer to."""
+"""Trees, matrices and selections that settings refer to."""
 
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -71,3 +71,9 @@ def require_alphabet(models: Iterable[Model], alphabet: str | None, data: str) -
                 f"{model} is a {spelled[model.alphabet.name]} model, but {data} holds "
                 f"{spelled[alphabet]}. Choose other models, or set the alphabet."
             )
+
+
+def selection_in(model: str) -> str | None:
+    """The rest of a model that is given as a criterion's choice, as in "selected:bic"."""
+    word, colon, rest = model.strip().partition(":")
+    return rest if colon and word.lower() == "selected" else None

@@ -378,3 +378,6 @@ class TaskResult:
 class TaskFailure:
     task: Task
     reason: str
+
+
+Outcome = TaskResult | TaskFailure

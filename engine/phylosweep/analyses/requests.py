@@ -6,6 +6,7 @@ from typing import Any
 
 from phylosweep.analyses.analysis import Analysis, Context, Workbench
 from phylosweep.analyses.blocks import Blocks, Partitioning
+from phylosweep.references import selection_in
 from phylosweep_core.errors import PhylosweepError, suggestion
 from phylosweep_core.models.composite import Composite, Edges, Family, parse_composite
 from phylosweep_core.models.matrix import Matrix
@@ -103,8 +104,8 @@ class RequestReader:
 
     def read(self, text: str | None, edges: Edges | None) -> Request:
         """With `edges` it is a partition model, whose `text` may list a model for each block."""
-        if text is not None and names_selection(text):
-            return self._selected(text, edges)
+        if text is not None and (asked := selection_in(text)) is not None:
+            return self._selected(text, asked, edges)
         if edges is None:
             if text is None:
                 raise PhylosweepError('There is no model to fit. Name one, such as "GTR+G4".')
@@ -146,9 +147,9 @@ class RequestReader:
             raise PhylosweepError(f'"{text}" is a mixture, and a block takes only a plain model.')
         return composite.models[0]
 
-    def _selected(self, text: str, edges: Edges | None) -> Selected:
+    def _selected(self, text: str, asked: str, edges: Edges | None) -> Selected:
         """`selected:CRITERION`, or `selected:ANALYSIS:CRITERION` if there are several."""
-        name, _, criterion = text.strip()[len("selected:") :].rpartition(":")
+        name, _, criterion = asked.rpartition(":")
         earlier = {key: each for key, each in self.context.earlier.items() if each.kind == "select"}
         if not earlier:
             raise PhylosweepError(f'"{text}" needs a select analysis above it in a study file.')
@@ -167,8 +168,3 @@ class RequestReader:
             )
         matrices = getattr(earlier[name], "matrices", {})
         return Selected(earlier[name], criterion, matrices, edges)
-
-
-def names_selection(text: str) -> bool:
-    """Whether a model is given as a criterion's choice, as in "selected:bic"."""
-    return text.strip().lower().startswith("selected:")

@@ -6,19 +6,17 @@ from typing import Literal
 
 from phylosweep.analyses.adequacy_settings import AdequacySettings
 from phylosweep.analyses.analysis import Context
-from phylosweep.analyses.requests import names_selection
 from phylosweep.analyses.select_settings import SelectSettings
 from phylosweep.api.adequacy_result import AdequacyResults
 from phylosweep.api.arguments import (
     Alignments,
     Paths,
-    as_files,
     as_models,
-    as_path,
     as_paths,
     require_choices,
 )
-from phylosweep.api.calls import Step, analyse, tell_of_pruning
+from phylosweep.api.calls import Step, analyse_on_tree
+from phylosweep.references import selection_in
 from phylosweep.sources.files import FileSettings
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_store.location import Location
@@ -47,8 +45,8 @@ def adequacy(
     """
     steps, path, own = {}, os.fspath(tree), as_paths(matrices)
     require_choices(FileSettings((), alphabet))
-    if names_selection(model):
-        criteria = (model.rpartition(":")[2].strip(),)
+    if (asked := selection_in(model)) is not None:
+        criteria = (asked.rpartition(":")[2].strip(),)
         selecting = SelectSettings(
             models=as_models(models), matrices=own, tree=path, criteria=criteria
         )
@@ -62,8 +60,8 @@ def adequacy(
     earlier = {name: step.analysis for name, step in steps.items()}
     analysis = testing.resolve(Context(seed=seed, alphabet=alphabet, earlier=earlier))
     steps["adequacy"] = Step(testing, analysis)
-    with as_files(alignments) as files:
-        loci = FileSettings(files, alphabet, as_path(partitions))
-        found = analyse(loci, steps, db=db, study=study, workers=workers, progress=progress)
-    tell_of_pruning(analysis.topology or select.topology, found["adequacy"])
+    found = analyse_on_tree(
+        alignments, alphabet, partitions, analysis.topology or select.topology, steps,
+        db=db, study=study, workers=workers, progress=progress,
+    )  # fmt: skip
     return AdequacyResults(found["adequacy"])

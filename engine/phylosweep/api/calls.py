@@ -1,26 +1,28 @@
 """A call on the user's alignments as a study of one condition, which a store may keep."""
 
 import logging
+import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import MISSING, Field, asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from phylosweep.analyses.analysis import Analysis, fit_key, settings_key
 from phylosweep.analyses.topology import Topology
+from phylosweep.api.arguments import Alignments, as_files, as_path
 from phylosweep.api.results import DatasetResult, Results
 from phylosweep.keys import content_key
 from phylosweep.sources.files import FileSettings, FileSource
 from phylosweep.study.design import Condition, Study, level_label
 from phylosweep.sweep.planning import pending_work, slots_of
 from phylosweep.sweep.progress import progress as progress_display
-from phylosweep.sweep.tasks import Outcome, Report, Work
+from phylosweep.sweep.tasks import Report, Work
 from phylosweep.sweep.workers import Workers
 from phylosweep_core.errors import PhylosweepError, quoted_list
 from phylosweep_core.trees.tree import Tree
 from phylosweep_store.location import Location
-from phylosweep_store.records import TaskFailure
+from phylosweep_store.records import Outcome, TaskFailure
 
 if TYPE_CHECKING:
     from phylosweep_store.database import Store
@@ -33,7 +35,7 @@ class Step(NamedTuple):
 
 
 def analyse(
-    files: FileSettings | FileSource,
+    source: FileSource,
     steps: Mapping[str, Step],
     *,
     db: Location = None,
@@ -47,7 +49,6 @@ def analyse(
     With `db` the results join `study` there, and only the fits that the store lacks are made.
     A locus that fails is listed in `failures`; if it is the only one, that is an error.
     """
-    source = files.resolve(Path()) if isinstance(files, FileSettings) else files
     outcomes: dict[tuple[int, str], Outcome] = {}
     with (
         Workers(workers) as pool,
@@ -58,9 +59,9 @@ def analyse(
         for loci, is_asked in ((fitted, False), (this.source.loci.keys() - fitted, bool(workers))):
             run = pool.run if is_asked else pool.run_thriftily
             for report in run(this.work(loci), len(loci) * len(steps)):
-                this.record(report, pool.n_used)
-                outcomes |= {(o.task.analysis_id, o.task.dataset): o for o in report.outcomes}
-                advance(len(report.outcomes))
+                found = this.record(report, pool.n_used).outcomes
+                outcomes |= {(each.task.analysis_id, each.task.dataset): each for each in found}
+                advance(len(found))
     results, named = {}, this.source.loci
     for (_, name), number in this.analysis_ids.items():
         analysis = steps[name].analysis
@@ -69,12 +70,25 @@ def analyse(
     return results
 
 
-def tell_of_pruning(topology: Topology, results: Results) -> None:
+def analyse_on_tree(
+    alignments: Alignments,
+    alphabet: Literal["dna", "protein"] | None,
+    partitions: str | os.PathLike[str] | None,
+    topology: Topology,
+    steps: Mapping[str, Step],
+    **running: Any,
+) -> dict[str, Results]:
+    """`analyse` on the caller's alignments, with a word on those that lack taxa of the tree."""
+    with as_files(alignments) as files:
+        source = FileSettings(files, alphabet, as_path(partitions)).resolve(Path())
+        found = analyse(source, steps, **running)
     n_taxa = topology.choice.n_taxa if isinstance(topology.choice, Tree) else 0
-    if smaller := [each.name for each in results.datasets if each.dataset.n_taxa < n_taxa]:
+    first = next(iter(found.values()))
+    if smaller := [each.name for each in first.datasets if each.dataset.n_taxa < n_taxa]:
         logging.getLogger("phylosweep").warning(
             "The tree has %d taxa, and was pruned to those of %s.", n_taxa, quoted_list(smaller, 3)
         )
+    return found
 
 
 @dataclass(frozen=True)
@@ -83,7 +97,7 @@ class Call:
     """With the names that its loci have in the store, if there is one."""
     study: Study
     analysis_ids: Mapping[tuple[str, str], int]
-    record: Callable[[Report, int], None] = lambda report, n_workers: None
+    record: Callable[[Report, int], Report] = lambda report, n_workers: report
     store: "Store | None" = None
 
     def fitted(self) -> set[str]:

@@ -12,13 +12,11 @@ from phylosweep.api.arguments import (
     Alignments,
     Paths,
     as_criteria,
-    as_files,
     as_models,
-    as_path,
     as_paths,
     require_choices,
 )
-from phylosweep.api.calls import Step, analyse, tell_of_pruning
+from phylosweep.api.calls import Step, analyse_on_tree
 from phylosweep.api.disagreement_result import Disagreements
 from phylosweep.sources.files import FileSettings
 from phylosweep_core.models.strings import Estimation
@@ -62,8 +60,8 @@ def disagreement(
     select = selecting.resolve(Context(seed=seed, alphabet=alphabet))
     analysis = comparing.resolve(Context(seed=seed, earlier={"select": select}))
     steps = {"select": Step(selecting, select), "disagreement": Step(comparing, analysis)}
-    with as_files(alignments) as files:
-        loci = FileSettings(files, alphabet, as_path(partitions))
-        found = analyse(loci, steps, db=db, study=study, workers=workers, progress=progress)
-    tell_of_pruning(select.topology, found["select"])
+    found = analyse_on_tree(
+        alignments, alphabet, partitions, select.topology, steps,
+        db=db, study=study, workers=workers, progress=progress,
+    )  # fmt: skip
     return Disagreements(found["select"], found["disagreement"])

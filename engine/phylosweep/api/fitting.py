@@ -5,8 +5,8 @@ from typing import Literal
 
 from phylosweep.analyses.analysis import Context
 from phylosweep.analyses.compare_settings import FitSettings
-from phylosweep.api.arguments import Alignments, Paths, as_files, as_path, as_paths, require_choices
-from phylosweep.api.calls import Step, analyse, tell_of_pruning
+from phylosweep.api.arguments import Alignments, Paths, as_path, as_paths, require_choices
+from phylosweep.api.calls import Step, analyse_on_tree
 from phylosweep.api.results import Results
 from phylosweep.sources.files import FileSettings
 from phylosweep_core.models.composite import Edges
@@ -49,10 +49,7 @@ def fit(
     )
     require_choices(settings, FileSettings((), alphabet))
     analysis = settings.resolve(Context(seed=seed, alphabet=alphabet))
-    with as_files(alignments) as files:
-        loci, steps = FileSettings(files, alphabet), {"fit": Step(settings, analysis)}
-        [results] = analyse(
-            loci, steps, db=db, study=study, workers=workers, progress=progress
-        ).values()
-    tell_of_pruning(analysis.topology, results)
-    return results
+    return analyse_on_tree(
+        alignments, alphabet, None, analysis.topology, {"fit": Step(settings, analysis)},
+        db=db, study=study, workers=workers, progress=progress,
+    )["fit"]  # fmt: skip

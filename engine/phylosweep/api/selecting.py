@@ -11,13 +11,11 @@ from phylosweep.api.arguments import (
     Alignments,
     Paths,
     as_criteria,
-    as_files,
     as_models,
-    as_path,
     as_paths,
     require_choices,
 )
-from phylosweep.api.calls import Step, analyse, tell_of_pruning
+from phylosweep.api.calls import Step, analyse_on_tree
 from phylosweep.api.results import Results
 from phylosweep.sources.files import FileSettings
 from phylosweep_core.models.strings import Estimation
@@ -74,13 +72,10 @@ def select(
     analysis = replace(
         settings.resolve(Context(seed=seed, alphabet=alphabet)), describes_every_fit=every_tree
     )
-    with as_files(alignments) as files:
-        loci = FileSettings(files, alphabet, as_path(partitions))
-        steps = {"select": Step(settings, analysis)}
-        [results] = analyse(
-            loci, steps, db=db, study=study, workers=workers, progress=progress
-        ).values()
-    tell_of_pruning(analysis.topology, results)
+    [results] = analyse_on_tree(
+        alignments, alphabet, partitions, analysis.topology, {"select": Step(settings, analysis)},
+        db=db, study=study, workers=workers, progress=progress,
+    ).values()  # fmt: skip
     scoring = {c for each in results.datasets for c, s in each.selections.items() if s.scores}
     named = analysis.criteria if criteria or heuristic else ()
     ranking = (c for c in named if c in scoring.union(SCORED_CRITERIA))

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from phylosweep.references import selection_in
 from phylosweep.sources.fitted import FittedData
 from phylosweep.sources.fitted_parts import fitted_table
 from phylosweep.sources.simulated import SimulatedSource
@@ -23,7 +24,6 @@ from phylosweep_store.records import FitRecord
 LOCUS = "locus"
 """The factor that a study gets if it names no one dataset."""
 
-_SELECTED = "selected:"
 _OWN = ("sites", "gaps", "stream")
 
 log = logging.getLogger("phylosweep")
@@ -150,10 +150,9 @@ def _obstacle(origin: Origin, model: str | None) -> str | None:
 
 def _criterion(origin: Origin, model: str | None) -> str | None:
     """Its label. By default it is BIC, if the analysis made any choices."""
-    text = (model or f"{_SELECTED}bic" * bool(origin.choices)).strip()
-    if not text.lower().startswith(_SELECTED):
+    if (asked := selection_in(model or "selected:bic" * bool(origin.choices))) is None:
         return None
-    asked, labels = text[len(_SELECTED) :], {x.removesuffix(":all"): x for x in origin.choices}
+    labels = {each.removesuffix(":all"): each for each in origin.choices}
     if (label := labels.get(asked) or labels.get(asked.lower())) is None:
         advice = suggestion(asked, labels) if labels else "Leave model out."
         raise PhylosweepError(

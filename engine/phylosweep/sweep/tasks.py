@@ -14,13 +14,11 @@ from phylosweep.sweep.costs import Costs
 from phylosweep.sweep.tuning import tuned_for_fitting
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.likelihood.threads import cpu_time, threads
-from phylosweep_store.records import Task, TaskFailure, TaskResult
+from phylosweep_store.records import Outcome, Task, TaskFailure, TaskResult
 
 if TYPE_CHECKING:
     from phylosweep.sweep.isolation import Finished
     from phylosweep_store.remote import Destination
-
-Outcome = TaskResult | TaskFailure
 
 log = logging.getLogger("phylosweep")
 
