@@ -15,7 +15,7 @@ from phylosweep_core.errors import PhylosweepError
 from phylosweep_store import sqlite
 from phylosweep_store.location import Location, Place, Server, locate
 from phylosweep_store.retries import Busy, persevere
-from phylosweep_store.schema.revisions import REVISIONS, require_current
+from phylosweep_store.schema.revisions import REVISIONS, VERSION_QUERY, require_current
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -52,6 +52,9 @@ class Store:
         with explained(self.location), self.writer.connect() as connection:
             if isinstance(self.location, Path):
                 with sqlite.sole_writer(self.location), connection.begin():
+                    # A later release may have upgraded the file since it was opened.
+                    revision = connection.exec_driver_sql(VERSION_QUERY).scalar()
+                    require_current(revision, self.location)
                     yield connection
                 return
             from phylosweep_store import postgres

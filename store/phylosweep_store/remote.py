@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_store.database import PATIENCE, Store, retried, server_engine
 from phylosweep_store.location import Server
-from phylosweep_store.records import TaskFailure, TaskResult
+from phylosweep_store.records import Outcome
 from phylosweep_store.schema.tables import runs
 from phylosweep_store.writes import write_outcomes
 
@@ -37,16 +37,16 @@ def destination(store: Store, run_id: int) -> Destination | None:
 
 def deliver(
     to: Destination,
-    outcomes: Iterable[TaskResult | TaskFailure],
+    outcomes: Iterable[Outcome],
     patience: float = PATIENCE,
     password: str | None = None,
-) -> None:
+) -> list[Outcome]:
     """Connect, write as `write_tasks` does, and close. With no outcomes it tests the way there.
 
     Raises `Unavailable` once `patience` seconds of retries are spent, and other errors at once.
     """
     engine = _engine(to.url, password)
-    _deliver(Store(Server(to.url), engine, engine, patience), to, list(outcomes))
+    return _deliver(Store(Server(to.url), engine, engine, patience), to, list(outcomes))
 
 
 def forget_passwords() -> None:
@@ -54,14 +54,14 @@ def forget_passwords() -> None:
 
 
 @retried
-def _deliver(store: Store, to: Destination, outcomes: list[TaskResult | TaskFailure]) -> None:
+def _deliver(store: Store, to: Destination, outcomes: list[Outcome]) -> list[Outcome]:
     with store.writing(shared=True) as connection:
         if connection.scalar(sa.select(runs.c.started_at).filter_by(id=to.run_id)) != to.started_at:
             raise PhylosweepError(
                 f'"{to.url}" does not have this run. Its study was deleted, or from this worker '
                 "the URL leads to another store."
             )
-        write_outcomes(connection, outcomes, to.run_id)
+        return write_outcomes(connection, outcomes, to.run_id)
 
 
 @cache

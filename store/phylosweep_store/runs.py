@@ -1,7 +1,6 @@
 """The provenance of each run of a study. Times are UTC."""
 
 import platform
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -17,15 +16,8 @@ _PACKAGES = ("phylosweep", "numpy", "scipy", "sqlalchemy")
 
 
 @retried
-def start_run(
-    store: Store,
-    study_id: int,
-    *,
-    definition: str,
-    workers: int,
-    versions: Mapping[str, str] | None = None,
-) -> int:
-    """Record a run and return its id. `versions` adds to those that the store finds itself."""
+def start_run(store: Store, study_id: int, *, definition: str, workers: int) -> int:
+    """Record a run and return its id."""
     found = {"python": platform.python_version()}
     found |= {package: version(package) for package in _PACKAGES}
     insert = sa.insert(runs).values(
@@ -41,7 +33,7 @@ def start_run(
             raise PhylosweepError(SUPERSEDED)
         database = connection.dialect
         found[database.name] = ".".join(map(str, database.server_version_info or ()))
-        insert = insert.values(versions={**found, **(versions or {})})
+        insert = insert.values(versions=found)
         return int(connection.execute(insert.returning(runs.c.id)).scalar_one())
 
 

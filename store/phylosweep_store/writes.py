@@ -1,6 +1,5 @@
 """Writing the outcomes of tasks. Writing one twice changes nothing."""
 
-import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -18,6 +17,7 @@ from phylosweep_store.records import (
     ComponentRecord,
     DatasetRecord,
     FitSetRecord,
+    Outcome,
     SelectionRecord,
     TaskFailure,
     TaskResult,
@@ -38,50 +38,45 @@ _CHECKSUMS = sa.select(*tables.datasets.c["key", "id", "checksum"]).where(
     tables.datasets.c.key.in_(sa.bindparam("keys"))
 )
 
-log = logging.getLogger("phylosweep")
-
 
 def write_tasks(
-    store: Store, outcomes: Iterable[TaskResult | TaskFailure], run_id: int | None = None
-) -> None:
-    """Store a batch in one transaction.
+    store: Store, outcomes: Iterable[Outcome], run_id: int | None = None
+) -> list[Outcome]:
+    """Store a batch in one transaction, and give the outcomes as they were stored.
 
     A success replaces a failure. A failure never removes results: it is ignored if the task has
     succeeded under the same criteria, and is otherwise recorded beside the earlier selections.
-    New fits become a failure if their alignment is not the one that the store has under its key.
+    A result becomes a failure if its alignment is not the one that the store has under its key.
     """
-    _write(store, list(outcomes), run_id)
+    return _write(store, list(outcomes), run_id)
 
 
 @retried
-def _write(store: Store, outcomes: list[TaskResult | TaskFailure], run_id: int | None) -> None:
+def _write(store: Store, outcomes: list[Outcome], run_id: int | None) -> list[Outcome]:
     with store.writing(shared=True) as connection:
-        write_outcomes(connection, outcomes, run_id)
+        return write_outcomes(connection, outcomes, run_id)
 
 
 def write_outcomes(
-    connection: sa.Connection, outcomes: Sequence[TaskResult | TaskFailure], run_id: int | None
-) -> None:
+    connection: sa.Connection, outcomes: Sequence[Outcome], run_id: int | None
+) -> list[Outcome]:
     """`write_tasks`, inside a transaction of the caller's."""
     _require_analyses(connection, {each.task.analysis_id for each in outcomes})
-    failures = [each for each in outcomes if isinstance(each, TaskFailure)]
-    results = [each for each in outcomes if isinstance(each, TaskResult)]
-    stored = _stored_datasets(connection, results)
+    stored = _stored_datasets(connection, [x for x in outcomes if isinstance(x, TaskResult)])
+    checked = [
+        each
+        if isinstance(each, TaskFailure)
+        or each.dataset.checksum == stored[each.dataset.key].checksum
+        else TaskFailure(each.task, _OTHER_DATA)
+        for each in outcomes
+    ]
+    failures = [each for each in checked if isinstance(each, TaskFailure)]
+    results = [each for each in checked if isinstance(each, TaskResult)]
     fit_set_ids = ids_of(connection, tables.fit_sets.c.key, {each.fit_key for each in results})
-    sound = []
-    for each in results:
-        if (
-            each.fit_key in fit_set_ids
-            or each.dataset.checksum == stored[each.dataset.key].checksum
-        ):
-            sound.append(each)
-        else:
-            failures.append(TaskFailure(each.task, _OTHER_DATA))
-    if len(sound) < len(results):
-        log.warning("%d result(s) were not stored. %s", len(results) - len(sound), _OTHER_DATA)
     dataset_ids = {key: row.id for key, row in stored.items()}
-    done = _add_results(connection, sound, dataset_ids, fit_set_ids, run_id)
+    done = _add_results(connection, results, dataset_ids, fit_set_ids, run_id)
     insert(connection, tables.tasks, [*map(_failure_row, failures), *done])
+    return checked
 
 
 def _require_analyses(connection: sa.Connection, ids: Collection[int]) -> None:

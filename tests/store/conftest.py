@@ -55,6 +55,19 @@ def file_store(empty_file, tmp_path):
         yield opened
 
 
+def built_once(build):
+    """pytest drops a session's fixtures whenever `backend` changes, which it does in each file."""
+    built = {}
+
+    @pytest.fixture(scope="session", name=build.__name__)
+    def fixture(backend, new_store, tmp_path_factory):
+        if backend not in built:
+            built[backend] = build(new_store(), tmp_path_factory)
+        return built[backend]
+
+    return fixture
+
+
 def _plans():
     # Conditions that differ only in `frequencies` share their datasets.
     crossed = [
@@ -76,10 +89,9 @@ def _plans():
     ]
 
 
-@pytest.fixture(scope="session")
-def sweep(new_store):
+@built_once
+def sweep(location, _):
     """A store of three studies, and its tasks as plain objects for naive computations."""
-    location = new_store()
     tasks = []
     with open_writer(location) as writer:
         for plan in _plans():
@@ -98,27 +110,24 @@ def sweep(new_store):
     return SimpleNamespace(store=open_reader(location), tasks=tasks)
 
 
-@pytest.fixture(scope="session")
-def comparison(new_store):
+@built_once
+def comparison(location, _):
     """As `sweep`, with a study of `compare` and chained `fit` analyses."""
-    location = new_store()
     with open_writer(location) as writer:
         tasks = compared.run(writer, compared.crossed())
     return SimpleNamespace(store=open_reader(location), tasks=tasks)
 
 
-@pytest.fixture(scope="session")
-def varied(new_store, tmp_path_factory):
+@built_once
+def varied(location, folders):
     """A copy of the latest kept store, which has real results of every kind."""
-    location = new_store()
-    phylosweep.copy(kept.unpacked(kept.RELEASES[-1], tmp_path_factory.mktemp("kept")), location)
+    phylosweep.copy(kept.unpacked(kept.RELEASES[-1], folders.mktemp("kept")), location)
     return open_reader(location)
 
 
-@pytest.fixture(scope="session")
-def calibrated(new_store):
+@built_once
+def calibrated(location, _):
     """As `sweep`, with a study of `support` analyses."""
-    location = new_store()
     with open_writer(location) as writer:
         tasks = supported.run(writer, supported.crossed())
     return SimpleNamespace(store=open_reader(location), tasks=tasks)

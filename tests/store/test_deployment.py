@@ -17,7 +17,8 @@ import yaml
 from phylosweep_store.console import run_query
 from tests.servers.lacking import lacking
 from tests.servers.postgres import ADMIN, free_port
-from tests.store.test_postgres import TINY, until
+from tests.servers.processes import until
+from tests.store.test_postgres import TINY
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 EMPTY = Path(__file__).with_name("__init__.py")

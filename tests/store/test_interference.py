@@ -9,11 +9,14 @@ import phylosweep
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_store import writes
 from phylosweep_store.copying import copy_store
+from phylosweep_store.database import open_writer
 from phylosweep_store.deleting import delete_study
 from phylosweep_store.runs import finish_run, start_run
+from phylosweep_store.schema.revisions import VERSION_TABLE
 from phylosweep_store.studies import register_study
 from phylosweep_store.writes import write_tasks
-from tests.store.generated import analysis, condition, result, run, study, values
+from tests.store.generated import CRITERIA, analysis, condition, result, run, study, values
+from tests.store.test_postgres import TINY
 from tests.sweep.conftest import tasks_in_this_process
 from tests.sweep.samples import write_alignment
 
@@ -45,7 +48,7 @@ def test_fits_that_are_deleted_while_they_are_rescored_come_back_whole(
 
     def deleting_first(*arguments):
         assert delete_study(store, "first").n_fit_sets == 1
-        write(*arguments)
+        return write(*arguments)
 
     write = writes._write
     write_alignment("a.fasta")
@@ -82,12 +85,12 @@ def batches(store):
 
 
 @pytest.mark.parametrize("is_one_batch", [True, False])
-def test_results_are_never_linked_to_other_data_than_their_own(store, is_one_batch, caplog):
+def test_results_are_never_linked_to_other_data_than_their_own(store, is_one_batch):
     first, second = batches(store)
     for batch in [first + second] if is_one_batch else [first, second]:
-        write_tasks(store, batch)
+        stored = write_tasks(store, batch)
     [(*place, reason)] = values(store, "SELECT analysis, replicate, reason FROM task_failures")
-    assert place == ["second", 1] and "other data" in reason and reason in caplog.text
+    assert place == ["second", 1] and "other data" in reason and reason == stored[-2].reason
     assert values(store, "SELECT count(*) FROM fit_sets") == [(3,)]
 
 
@@ -97,3 +100,39 @@ def test_nor_are_they_by_a_copy(store, file_store):
     with pytest.raises(PhylosweepError, match="other data"):
         copy_store(file_store, store)
     assert values(store, "SELECT DISTINCT analysis FROM study_datasets") == [("first",)]
+
+
+@pytest.mark.parametrize("is_copied", [True, False])
+def test_nor_is_a_new_criterion_linked_to_fits_of_other_data(store, file_store, is_copied):
+    def write(into, criterion, checksum):
+        its = analysis("first", "first", 1, {criterion: CRITERIA[criterion]})
+        [its_id] = register_study(into, study(condition(its), name=criterion)).analysis_ids.values()
+        made = result(its_id, its, 1)
+        write_tasks(into, [replace(made, dataset=replace(made.dataset, checksum=checksum))])
+
+    write(store, "aic", "one")
+    write(file_store if is_copied else store, "bic", "another")
+    if is_copied:
+        with pytest.raises(PhylosweepError, match="other data"):
+            copy_store(file_store, store)
+    assert values(store, "SELECT DISTINCT criterion FROM model_selections") == [("aic",)]
+
+
+def test_a_run_counts_refused_results_as_failures(new_store, folder):
+    db, study_file = new_store(), Path("study.toml")
+    study_file.write_text(TINY)
+    phylosweep.run(study_file, db=db, workers=1)
+    with open_writer(db) as writer, writer.writing() as connection:
+        connection.exec_driver_sql("UPDATE datasets SET checksum = 'other'")
+    study_file.write_text(TINY + 'analyses.fit = { model = "F81", tree = "nj" }')
+    summary = phylosweep.run(study_file, db=db, workers=1)
+    assert (summary.n_computed, summary.n_failed) == (0, 3)
+
+
+def test_a_writer_stops_once_a_later_release_has_upgraded_its_store(new_store):
+    with open_writer(new_store()) as writer:
+        first, _ = batches(writer)
+        with writer.writing() as connection:
+            connection.exec_driver_sql(f"UPDATE {VERSION_TABLE} SET version_num = '9999'")
+        with pytest.raises(PhylosweepError, match="newer"):
+            write_tasks(writer, first)

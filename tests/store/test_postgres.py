@@ -5,7 +5,6 @@ import pickle
 import socket
 import subprocess
 import sys
-import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
@@ -30,11 +29,13 @@ from phylosweep_store.schema.revisions import VERSION_TABLE
 from phylosweep_store.schema.tables import metadata
 from phylosweep_store.studies import register_study
 from phylosweep_store.writes import write_tasks
-from tests.servers.postgres import ADMIN, OWNER
+from tests.servers.postgres import ADMIN, OWNER, free_port
+from tests.servers.processes import until
 from tests.store.generated import analysis, condition, results, study, values
 
 PLAN = study(condition(analysis(n_tasks=4, settings={"shape": float("inf")})))
 DONE = "SELECT done FROM study_progress"
+WAITING = "SELECT 1 FROM pg_locks WHERE NOT granted"
 TINY = """
 name = "tiny"
 replicates = 3
@@ -64,17 +65,6 @@ def shared_url(postgres):
 
 def name_of(url):
     return str(url).rpartition("/")[2]
-
-
-def until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def is_anyone_waiting(postgres):
-    return postgres.execute("SELECT count(*) FROM pg_locks WHERE NOT granted") != [(0,)]
 
 
 def test_the_migrations_build_the_declared_tables(shared_url):
@@ -123,14 +113,14 @@ def test_writes_outlast_a_crash_of_the_server(postgres, sweeping):
             pool.submit(deliver, to, outcomes[:2]),
             pool.submit(write_tasks, store, outcomes[2:]),
         ]
-        until(lambda: is_anyone_waiting(postgres))
+        until(lambda: postgres.execute(WAITING))
         postgres.stop(crash=True)
         try:
             with pytest.raises(Unavailable, match="refused"):
                 deliver(to, [], patience=0.1)
         finally:
             postgres.start()
-        assert [each.result() for each in writes] == [None, None]
+        assert [each.result() for each in writes] == [outcomes[:2], outcomes[2:]]
     assert values(store, "SELECT count(*) FROM model_fits") == [(20,)]
 
 
@@ -157,7 +147,7 @@ def test_a_worker_survives_a_deadlock(postgres, sweeping):
         with psycopg.connect(admin) as rival:
             rival.execute("SET deadlock_timeout = '1min'; LOCK fits")
             writing = pool.submit(deliver, to, outcomes)
-            until(lambda: is_anyone_waiting(postgres))
+            until(lambda: rival.execute(WAITING).fetchone())  # In time for the one deadlock check.
             rival.execute("LOCK datasets")
         writing.result()
     assert values(store, DONE) == [(4,)]
@@ -308,8 +298,7 @@ def test_the_commands_work_and_never_show_the_password(postgres, command, monkey
 
 
 def test_the_dashboards_server_gets_the_password_but_not_on_its_command_line(postgres, shared_url):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     code = f"from phylosweep.serving import dashboard; dashboard(input(), port={port})"
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", code], **pipes) as parent:

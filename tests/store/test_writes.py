@@ -155,7 +155,7 @@ def test_results_of_a_redefined_study_are_refused(store):
 
 def test_a_run_records_its_provenance(store):
     study_id = register_study(store, study(condition(PLAN))).study_id
-    run_id = start_run(store, study_id, definition="text", workers=2, versions={"dask": "1"})
+    run_id = start_run(store, study_id, definition="text", workers=2)
     finish_run(store, run_id, np.float32(1.5))
     (run,) = rows(store, "SELECT *, versions ->> 'numpy' AS numpy FROM runs")
     assert (run["numpy"], run["cpu_seconds"], run["workers"]) == (np.__version__, 1.5, 2)

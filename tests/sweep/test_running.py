@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -53,7 +54,7 @@ def test_ctrl_c_keeps_what_is_done_and_the_same_command_finishes_it():
             time.sleep(0.02)
         workers = psutil.Process(run.pid).children()
         os.killpg(run.pid, signal.SIGINT)
-        messages = run.communicate(timeout=60)[1]
+        messages = re.sub(r"(?m)^small: \d+ of .*\n", "", run.communicate(timeout=60)[1])
     assert (run.returncode, messages.count("\n")) == (130, 2), messages
     assert "run the same command again" in messages
     alive = psutil.wait_procs(workers, timeout=10)[1]
@@ -183,7 +184,7 @@ def test_codon_data_have_no_correct_model():
 def test_each_run_records_its_cost(monkeypatch):
     written = []
     write = recording.write_tasks
-    monkeypatch.setattr(recording, "write_tasks", lambda *a: (written.append(n_done()), write(*a)))
+    monkeypatch.setattr(recording, "write_tasks", lambda *a: written.append(n_done()) or write(*a))
     summary = phylosweep.run(write_study(), workers=1)
     assert written == [0, 1, 2, 3, 4, 5]
     assert phylosweep.status()["cpu_seconds"].item() == pytest.approx(summary.cpu_seconds)

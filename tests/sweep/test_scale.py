@@ -149,7 +149,8 @@ def test_a_target_is_sized_on_other_data_and_resumes_to_the_same_count(monkeypat
     def interrupted(*arguments):
         if len(writes) == 14:
             raise KeyboardInterrupt
-        writes.append(write(*arguments))
+        writes.append(arguments)
+        return write(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(recording, "write_tasks", interrupted)

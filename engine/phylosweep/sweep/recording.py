@@ -44,13 +44,15 @@ class Recorder:
     cpu_seconds: float = 0.0
     noted: float = field(default_factory=time.monotonic)
 
-    def __call__(self, report: Report, n_workers: int | None = None) -> None:
+    def __call__(self, report: Report, n_workers: int | None = None) -> Report:
+        """Gives it back as stored, which may be with more failures."""
         if report.outcomes:
-            write_tasks(self.store, report.outcomes, self.run_id)
+            report = replace(report, outcomes=write_tasks(self.store, report.outcomes, self.run_id))
         self.cpu_seconds += report.cpu_seconds
         self.n_workers = n_workers or self.n_workers
         if time.monotonic() - self.noted > _SECONDS_BETWEEN_NOTES:
             self.note(self.store)
+        return report
 
     def note(self, store: Store) -> None:
         runs.finish_run(store, self.run_id, self.cpu_seconds, self.n_workers)

@@ -108,10 +108,11 @@ def _written(
     patience = _PATIENCE if access.has_worked else _FIRST_PATIENCE
     access.has_tried = True
     try:
-        deliver(pickle.loads(destination), results, patience, access.password)
+        stored = deliver(pickle.loads(destination), results, patience, access.password)
     except PhylosweepError as error:
         if not (access.has_worked or isinstance(error, Busy)):
             access.next_try = time.monotonic() + _SECONDS_BETWEEN_TRIES
         raise
     access.has_worked = True
-    return [each if each.failed else each._replace(outcome=b"") for each in finished]
+    reasons = (each.reason for each in stored)  # The driver is to learn of any that were refused.
+    return [x if x.failed or next(reasons) else x._replace(outcome=b"") for x in finished]

@@ -68,8 +68,7 @@ def run_study(
             closing(workers.run(work, _n_pending(its), terms)) as reports,
         ):
             for report in reports:
-                record(report, workers.n_used)
-                summary.add(report)
+                summary.add(record(report, workers.n_used))
                 advance(report.n_tasks)
 
     with recording(store, registration, study, workers.count) as record:

@@ -8,6 +8,7 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import NormalDist
 
 from scipy.special import chdtri
 
@@ -20,7 +21,7 @@ from phylosweep_core.errors import PhylosweepError
 from phylosweep_store import standing
 from phylosweep_store.database import Store
 
-_ONE_SIDED_95 = 1.6448536269514722
+_ONE_SIDED_95 = NormalDist().inv_cdf(0.95)
 
 log = logging.getLogger("phylosweep")
 

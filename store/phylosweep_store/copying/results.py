@@ -61,7 +61,7 @@ def _copy_keyed(
     with target.writing(shared=True) as connection:
         there, new = add(connection, table, _relinked(connection, source, ids, table, rows))
         if table is schema.fit_sets:
-            _require_same_data(connection, source, list(new))
+            _require_same_data(connection, source, list(there))
         ids = {**ids, table: {row["id"]: there[row["key"]] for row in rows}}
         for owned, owner in _owned_by(table).items():
             for is_new in (True, False) if owned in _GROWING else (True,):
