@@ -101,16 +101,6 @@ def _last_words(run):
     return run.result(PATIENCE) if isinstance(run, Future) else Path("driver.log").read_text()
 
 
-def have_ended(processes):
-    def has_ended(process):
-        try:
-            return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return all(map(has_ended, processes))
-
-
 class Dask(ExitStack):
     """A scheduler and workers, as a user would start them."""
 

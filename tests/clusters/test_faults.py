@@ -13,7 +13,7 @@ import pytest
 from distributed import Client
 
 import phylosweep
-from phylosweep.sweep.census import Census
+from phylosweep.sweep import isolation
 from phylosweep_core.errors import PhylosweepError
 from tests.clusters.rig import (
     GATE,
@@ -21,7 +21,6 @@ from tests.clusters.rig import (
     Dask,
     driver,
     gate,
-    have_ended,
     held,
     in_thread,
     n_done,
@@ -29,7 +28,7 @@ from tests.clusters.rig import (
 )
 from tests.servers.lacking import lacking
 from tests.servers.postgres import OWNER
-from tests.servers.processes import PATIENCE, until
+from tests.servers.processes import PATIENCE, have_ended, until
 from tests.sweep.samples import write_alignment, write_study
 
 
@@ -169,11 +168,24 @@ def test_a_task_that_always_kills_the_dask_worker_fails_alone():
     assert "The worker died each time" in the_one_failure(None)
 
 
-def test_a_task_that_overruns_fails_alone(command):
+def test_a_task_that_overruns_fails_alone(command, monkeypatch):
+    answer = isolation._Calculator.answer
+
+    def forgiving(*arguments):
+        """On a busy machine any task may overrun, and only the one at the gate is meant to."""
+        while True:
+            try:
+                return answer(*arguments)
+            except TimeoutError:
+                for held_there in Path("gates").glob("held-*"):
+                    held_there.unlink()
+                    raise
+
+    monkeypatch.setattr(isolation._Calculator, "answer", forgiving)
     gate("hold")
-    finished = command("run study.toml --workers 1 --time-limit 0.05")
+    finished = command("run study.toml --workers 1 --time-limit 0.005")
     assert finished.status == 1
-    assert "time limit of 0.05 minute(s)" in the_one_failure(None)
+    assert "time limit of 0.005 minute(s)" in the_one_failure(None)
 
 
 def test_a_killed_driver_leaves_no_local_worker_behind():
@@ -224,12 +236,13 @@ def test_a_password_in_the_url_reaches_no_task_log_process_or_record(dask, postg
         assert set(client.run(still_held).values()) == {(False, 0)}
 
 
-def test_the_driver_writes_for_workers_that_cannot(
-    dask, postgres, undisturbed, monkeypatch, caplog
+def test_a_worker_beyond_a_local_scheduler_gets_no_password_and_the_driver_writes_for_it(
+    folder, postgres, undisturbed, caplog
 ):
-    monkeypatch.setattr(Census, "_is_private", lambda _: False)
     db = postgres.url(postgres.database())
-    assert phylosweep.run("study.toml", db=db, scheduler=dask.address).n_written_by_workers == 0
+    with Dask(folder) as dask:
+        dask.start_scheduler().start_worker("--no-nanny", host="127.0.0.2")  # As if another host.
+        assert phylosweep.run("study.toml", db=db, scheduler=dask.address).n_written_by_workers == 0
     assert "cannot write its results, so the driver does" in caplog.text
     assert results(db) == undisturbed
 

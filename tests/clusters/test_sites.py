@@ -47,6 +47,7 @@ def slurm(hub):
 def test_a_cancelled_job_is_replaced_and_its_task_is_not_failed(
     slurm, kind, request, monkeypatch, undisturbed
 ):
+    monkeypatch.setattr("phylosweep.sweep.queued._HURRIED_SECONDS", 0.1)
     db, secret = "results.db", "none is needed"
     if kind == "postgres":
         server = request.getfixturevalue("server")

@@ -6,6 +6,8 @@ import subprocess
 import time
 from contextlib import contextmanager, suppress
 
+import psutil
+
 PATIENCE = 180
 
 
@@ -16,6 +18,16 @@ def until(condition):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.03)
     return value
+
+
+def have_ended(processes):
+    def has_ended(process):
+        try:
+            return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(has_ended, processes))
 
 
 @contextmanager

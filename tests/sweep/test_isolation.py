@@ -10,6 +10,7 @@ from phylosweep.study.loading import load_study
 from phylosweep.sweep import isolation
 from phylosweep.sweep.planning import pending_work, slots_of
 from tests.methods.conftest import DATA
+from tests.servers.processes import PATIENCE
 from tests.sweep.samples import write_study
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -68,3 +69,9 @@ def test_a_program_ends_with_the_task_that_started_it(folder):
 def test_a_task_is_charged_for_the_programs_that_it_runs():
     [finished] = run_program("import time\nwhile time.process_time() < 0.3: pass")
     assert pickle.loads(finished.outcome).fit_set.cpu_seconds > 0.25
+
+
+def test_a_program_that_prompts_is_not_left_waiting():
+    deadline = time.monotonic() + PATIENCE
+    [finished] = run_program("import sys; sys.stdin.read()", lambda: time.monotonic() > deadline)
+    assert not finished.failed

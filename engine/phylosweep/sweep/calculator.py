@@ -3,7 +3,6 @@
 import logging
 import os
 import pickle
-import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -11,7 +10,7 @@ from contextlib import suppress
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, BinaryIO
 
 from phylosweep.analyses.analysis import Workbench
 from phylosweep.sweep.isolation import Finished
@@ -27,10 +26,12 @@ _IDLE_SECONDS = 300
 def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Nothing that a library prints may be taken for an answer.
+    questions = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # A program that prompts would wait for ever.
     with suppress(OSError):  # Linux is to kill this process, and not the worker, for memory.
         Path("/proc/self/oom_score_adj").write_text("1000")
     requests: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_listen, args=(questions, requests), daemon=True).start()
     warnings = BufferingHandler(capacity=100_000)
     logging.getLogger("phylosweep").addHandler(warnings)
 
@@ -51,12 +52,11 @@ def serve() -> None:
     os._exit(0)
 
 
-def _listen(requests: SimpleQueue[Any]) -> None:
+def _listen(stream: BinaryIO, requests: SimpleQueue[Any]) -> None:
     """The input ends when the parent does, however it was killed."""
     try:
-        with os.fdopen(os.dup(sys.stdin.fileno()), "rb") as stream:
-            while True:
-                requests.put(pickle.load(stream))
+        while True:
+            requests.put(pickle.load(stream))
     finally:
         os._exit(0)
 

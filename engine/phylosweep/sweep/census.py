@@ -25,6 +25,12 @@ def in_background(client: Any, coroutine: Coroutine[Any, Any, Any]) -> Future[An
     return asyncio.run_coroutine_threadsafe(coroutine, client.loop.asyncio_loop)
 
 
+def _is_private(address: str) -> bool:
+    """Whether a message can go there without crossing a network in the clear."""
+    is_local = get_address_host(address) in ("127.0.0.1", "::1", "localhost")
+    return is_local or address.startswith(("tls://", "inproc://"))
+
+
 class Census:
     def __init__(self, client: Any, wait_minutes: float, tend: Callable[["Census"], None]) -> None:
         """`tend` is called often, to replace what the cluster has lost."""
@@ -38,8 +44,6 @@ class Census:
 
     @contextmanager
     def taken(self, admission: remote.Admission | None) -> Iterator[None]:
-        if admission and not self._is_private():
-            admission = replace(admission, password=None)
         self.threads, self.n_threads, self._has_warned = {}, 0, False
         self._heard = self._staffed = time.monotonic()
         self._silence = 0.0
@@ -92,11 +96,6 @@ class Census:
         """Then it crashed. The end of a job takes the nanny too."""
         return nanny is not None and self._successions[nanny][-1] != worker
 
-    def _is_private(self) -> bool:
-        """Whether a password can go to the workers without crossing a network in the clear."""
-        is_local = get_address_host(self._address) in ("127.0.0.1", "::1", "localhost")
-        return is_local or self._address.startswith(("tls://", "inproc://"))
-
     async def _watch_workers(self, admission: remote.Admission | None) -> None:
         checks: dict[str, asyncio.Task[bool]] = {}
         while True:
@@ -132,6 +131,9 @@ class Census:
         if not isinstance(version, str):
             return False
         remote.require_version(worker, version, remote.own_version())
+        # The scheduler passes it on, so a password takes both ways.
+        if admission and not (_is_private(self._address) and _is_private(worker)):
+            admission = replace(admission, password=None)
         nanny = (await self._run(remote.admit, admission, workers=[worker])).get(worker, OSError())
         if isinstance(nanny, Exception):
             return False

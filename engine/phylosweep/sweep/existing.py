@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from distributed import Client, Security
-from distributed.comm import connect, parse_address
+from distributed.comm.addressing import parse_address
+from distributed.comm.core import connect
 from distributed.comm.registry import get_backend
 from distributed.utils import silence_logging_cmgr
 from distributed.versions import VersionMismatchWarning

@@ -151,7 +151,9 @@ class QueuedWorkers(Workers):
             **{"job_name": "phylosweep"} | options,
         )
         # A queue keeps a copy of the environment that a job was submitted from.
-        job.submit_command = f"env -u PGPASSWORD -u {ENVIRONMENT_VARIABLE} {job.submit_command}"
+        submit = f"env -u PGPASSWORD -u {ENVIRONMENT_VARIABLE} {job.submit_command}"
+        # If Ctrl-C ended it before it gave the job's number, the job could not be cancelled.
+        job.submit_command = f"setsid {submit}"
         return job
 
     def _tend(self, census: Census) -> None:
