@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from phylosweep.cli import main
 from tests.servers.lacking import lacking
@@ -14,6 +15,8 @@ __all__ = ["postgres", "postgres_url"]
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+# Hypothesis also draws literals from the modules loaded so far, which depend on the tests' order.
+providers.is_local_module_file = lambda path: False
 
 Finished = namedtuple("Finished", "status out err")
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -31,7 +31,12 @@ def write(folder, alignment, tree):
 
 def run_iqtree(iqtree, data, tree, *options):
     command = [iqtree, "-s", data, "-te", tree, "-keep-ident", "-nt", "1", "-redo", *options]
-    command += ["-st", "DNA" if phylosweep.read_alignment(data).alphabet == DNA else "AA"]
+    command += [
+        "-seed",
+        "1",
+        "-st",
+        "DNA" if phylosweep.read_alignment(data).alphabet == DNA else "AA",
+    ]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 

@@ -115,7 +115,11 @@ def test_fixed_models_give_our_likelihood(program, alphabet, tmp_path):
 def test_free_models_are_accepted_and_fit_as_ours_do(program, alphabet, tmp_path):
     its_choices = choices(alphabet)[:: 1 if EVERY_MODEL or alphabet == "dna" else 7]
     made = written(program, its_choices, False, tmp_path)
-    on_our_tree = {"iqtree": " -te ours.nwk", "phyml": " -u ours.nwk -o lr -b 0", "mrbayes": ""}
+    on_our_tree = {
+        "iqtree": " -te ours.nwk -seed 1",
+        "phyml": " -u ours.nwk -o lr -b 0 --r_seed 1",
+        "mrbayes": "",
+    }
     for each, (*_, command) in zip(its_choices, made.rows, strict=True):
         (tmp_path / "ours.nwk").write_text(each.tree)
         log = run(program, tmp_path, command + on_our_tree[program])

@@ -3,13 +3,15 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 
 import psutil
 import pytest
 
 from phylosweep.serving import dashboard
 from phylosweep_core.errors import PhylosweepError
+from tests.servers.postgres import free_port
+from tests.servers.processes import have_ended, until
 
 HANDSHAKE = {
     "Connection": "Upgrade",
@@ -25,16 +27,9 @@ def status(port, path, headers):
         return connection.getresponse().status
 
 
-def has_ended(process):
-    with suppress(psutil.TimeoutExpired):
-        process.wait(1)
-    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-
-
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
 def test_the_server_answers_on_loopback_only_and_ends_with_its_parent(empty_file, stop):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     code = f"from phylosweep.serving import dashboard; dashboard({str(empty_file)!r}, port={port})"
     with subprocess.Popen(
         [sys.executable, "-c", code], stderr=subprocess.PIPE, text=True
@@ -49,7 +44,7 @@ def test_the_server_answers_on_loopback_only_and_ends_with_its_parent(empty_file
             assert status(port, "/_stcore/stream", HANDSHAKE | {"Host": "other.invalid"}) == 403
             parent.send_signal(stop)
             assert parent.wait(10) == (0 if stop == signal.SIGTERM else -stop)
-            assert has_ended(server)
+            until(lambda: have_ended([server]))
         finally:
             parent.kill()
 
