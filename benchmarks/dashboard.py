@@ -19,6 +19,7 @@ import psutil
 
 import phylosweep
 from benchmarks import luo_size
+from benchmarks.measuring import table
 from benchmarks.screenshots import addresses
 from phylosweep_store.database import open_writer
 from phylosweep_store.writes import write_tasks
@@ -98,7 +99,7 @@ def main():
     parser.add_argument("--study", action="append", choices=_STUDIES)
     parser.add_argument("--all", action="store_true", help="every tab, not each page's first")
     asked = parser.parse_args()
-    print("| Database | State | Study | Page | Tab | Draw | Filter | Unfilter |", flush=True)
+    row = table("Database", "State", "Study", "Page", "Tab", "Draw", "Filter", "Unfilter")
     for name in asked.database or ["sqlite", "postgres"]:
         kept = getattr(luo_size, name)(asked.folder.resolve())
         with kept as db, serving(db) as url, running_chromium() as browser:
@@ -111,17 +112,16 @@ def main():
             tab.goto(f"{url}/agreement?study={luo_size.STUDY}")
             drawn(tab)
             first = time.perf_counter() - start
-            print(f"| {name} | a new server and browser | | Agreement | | {first:.2f} | | |")
+            row(name, "a new server and browser", "", "Agreement", "", f"{first:.2f}", "", "")
             for state in asked.state or ["idle", "writing"]:
                 with sweeping(db) if state == "writing" else nullcontext():
                     for (study, page, _), (view, address) in tabs.items():
                         change(db)
                         seconds = measure(tab, address)
                         draw, *changes = (wall for wall, _ in seconds)
-                        slow = " too slow" * (draw > _MOST_DRAW or max(changes) > _MOST_CHANGE)
-                        cells = [name, state, study, page, view]
-                        cells += [f"{wall:.2f} ({cpu:.1f})" for wall, cpu in seconds]
-                        print(f"| {' | '.join(cells)} |{slow}", flush=True)
+                        slow = " (too slow)" * (draw > _MOST_DRAW or max(changes) > _MOST_CHANGE)
+                        cells = [f"{wall:.2f} ({cpu:.1f})" for wall, cpu in seconds]
+                        row(name, state, study, page, view + slow, *cells)
 
 
 if __name__ == "__main__":

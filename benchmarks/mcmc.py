@@ -18,7 +18,8 @@ from pathlib import Path
 import numpy as np
 
 import phylosweep
-from benchmarks.measuring import PHYLOSWEEP, measure
+from benchmarks.inputs import size
+from benchmarks.measuring import PHYLOSWEEP, measure, table
 from benchmarks.mrbayes import mrbayes
 from benchmarks.split_masks import as_split
 from phylosweep_core.mcmc.diagnostics import mixing
@@ -61,7 +62,7 @@ def time_to_settle(run, truth):
     return run.cpu_seconds * min(last_miss + shares[0], 1), last_miss < 1
 
 
-def compare_splits(path, alignment, arguments, folder):
+def compare_splits(row, path, alignment, arguments, folder):
     truth = reference(path, alignment.taxa)
     runs = [our_splits(path, alignment.taxa, arguments.seed + at) for at in range(arguments.seeds)]
     errors = [largest_error(found, truth) for _, found in runs]
@@ -71,19 +72,20 @@ def compare_splits(path, alignment, arguments, folder):
         for at in range(arguments.peer_seeds)
     ]
     times = sorted(time_to_settle(run, truth) for run in theirs)
-    print(
-        f"| {path.stem} | {alignment.n_taxa} x {alignment.n_sites:,} | {seconds:.1f} "
-        f"| {statistics.median(errors):.3f}, {max(errors):.3f} "
-        f"| {sum(run.rows[0]['converged'] for run, _ in runs)} of {len(runs)} "
-        f"| {', '.join('>' * (not settled) + f'{time:.0f}' for time, settled in times)} "
-        f"| {', '.join(f'{largest_error(run.support(), truth):.3f}' for run in theirs)} "
-        f"| {statistics.median(time for time, _ in times) / seconds:.1f} "
-        f"| {max(run.megabytes for run, _ in runs):.0f} / {theirs[0].megabytes:.0f} |",
-        flush=True,
+    row(
+        path.stem,
+        size(alignment),
+        f"{seconds:.1f}",
+        f"{statistics.median(errors):.3f}, {max(errors):.3f}",
+        f"{sum(run.rows[0]['converged'] for run, _ in runs)} of {len(runs)}",
+        ", ".join(">" * (not settled) + f"{time:.0f}" for time, settled in times),
+        ", ".join(f"{largest_error(run.support(), truth):.3f}" for run in theirs),
+        f"{statistics.median(time for time, _ in times) / seconds:.1f}",
+        f"{max(run.megabytes for run, _ in runs):.0f} / {theirs[0].megabytes:.0f}",
     )
 
 
-def compare_parameters(path, alignment, arguments, folder):
+def compare_parameters(row, path, alignment, arguments, folder):
     options = "--budget", arguments.seconds / 60, "--trace", folder / path.stem
     run = ours(path, "GTR+I+G4", 1, *options)
     tables = [each.read_text().splitlines()[1:] for each in folder.glob(f"{path.stem}.*.p")]
@@ -95,11 +97,14 @@ def compare_parameters(path, alignment, arguments, folder):
     errors = [each.std(axis=(0, 1)) / np.sqrt(n) for each, n in zip(both, sizes, strict=True)]
     gaps = (both[0].mean(axis=(0, 1)) - both[1].mean(axis=(0, 1))) / np.hypot(*errors)
     rates = sizes[0].min() / run.cpu_seconds, sizes[1].min() / theirs.cpu_seconds
-    print(
-        f"| {path.stem} | {alignment.n_taxa} x {alignment.n_sites:,} | {rates[1]:.2f} "
-        f"| {rates[0]:.1f} | {rates[0] / rates[1]:.0f} | {abs(gaps).max():.1f} "
-        f"| {run.megabytes:.0f} / {theirs.megabytes:.0f} |",
-        flush=True,
+    row(
+        path.stem,
+        size(alignment),
+        f"{rates[1]:.2f}",
+        f"{rates[0]:.1f}",
+        f"{rates[0] / rates[1]:.0f}",
+        f"{abs(gaps).max():.1f}",
+        f"{run.megabytes:.0f} / {theirs.megabytes:.0f}",
     )
 
 
@@ -126,11 +131,10 @@ def main():
     parser.add_argument("--seconds", type=float, default=40)
     arguments = parser.parse_args()
     compare, headings = JOBS[arguments.job]
-    print(f"| Alignment | Taxa x sites | {headings} | MB, ours / theirs |")
-    print("|---" * (headings.count("|") + 4) + "|")
+    row = table("Alignment", "Taxa x sites", *headings.split(" | "), "MB, ours / theirs")
     with tempfile.TemporaryDirectory() as scratch:
         for path in arguments.files:
-            compare(path, phylosweep.read_alignment(path), arguments, Path(scratch))
+            compare(row, path, phylosweep.read_alignment(path), arguments, Path(scratch))
 
 
 if __name__ == "__main__":

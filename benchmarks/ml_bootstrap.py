@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import phylosweep
-from benchmarks.inputs import GTR, HKY, alignments, parser_for, write_inputs
-from benchmarks.measuring import PHYLOSWEEP, iqtree, measure
+from benchmarks.inputs import GTR, HKY, alignments, parser_for, size, write_inputs
+from benchmarks.measuring import PHYLOSWEEP, iqtree, measure, table
 from benchmarks.split_masks import as_split
 from phylosweep.formats.trees import parse_tree, read_tree
 from phylosweep_core.alignments.patterns import site_patterns
@@ -70,8 +70,8 @@ def z_scores(ours, theirs, n):
     )
 
 
-def compare(name, alignment, folder, seed, n):
-    """A row of each table, the ratio of CPU times, and the z-scores."""
+def compare(row, name, alignment, folder, seed, n):
+    """Prints a row, and gives that of the paired table, the ratio of times and the z-scores."""
     data, start = write_inputs(alignment, folder)
     alignment, rng = phylosweep.read_alignment(data), np.random.default_rng(seed)
     theirs, resamples, trees = run_iqtree(data, alignment, n, seed)
@@ -90,11 +90,16 @@ def compare(name, alignment, folder, seed, n):
     z = z_scores(support, Counter({split: count / n for split, count in counts.items()}), n)
     difference = 100 * statistics.mean(support[split] for split in best) - held(replicates).mean()
     ratio = theirs.cpu_seconds / ours.cpu_seconds
-    whole = (
-        f"| {name} | {alignment.n_taxa} x {alignment.n_sites:,} | {theirs.cpu_seconds:.1f} "
-        f"| {ours.cpu_seconds:.1f} | {ratio:.1f} | {len(z)} | {abs(z).max(initial=0):.1f} "
-        f"| {difference:+.1f} ± {held(replicates).std(ddof=1) * np.sqrt(2 / n):.1f} "
-        f"| {ours.megabytes:.0f} / {theirs.megabytes:.0f} |"
+    row(
+        name,
+        size(alignment),
+        f"{theirs.cpu_seconds:.1f}",
+        f"{ours.cpu_seconds:.1f}",
+        f"{ratio:.1f}",
+        len(z),
+        f"{abs(z).max(initial=0):.1f}",
+        f"{difference:+.1f} ± {held(replicates).std(ddof=1) * np.sqrt(2 / n):.1f}",
+        f"{ours.megabytes:.0f} / {theirs.megabytes:.0f}",
     )
 
     fits = [refitted(inferred, each, rng).fit for each in resamples]
@@ -109,11 +114,13 @@ def compare(name, alignment, folder, seed, n):
     differs = np.array([a != b for a, b in zip(found, replicates, strict=True)])
     differences = held(found) - held(replicates)
     paired = (
-        f"| {name} | {n} | {(~differs).sum()} | {(differs & (gaps > SAME_HEIGHT)).sum()} "
-        f"| {(differs & (gaps < -SAME_HEIGHT)).sum()} "
-        f"| {differences.mean():+.1f} ± {differences.std(ddof=1) / np.sqrt(n):.1f} |"
+        name,
+        n,
+        (~differs).sum(),
+        (differs & (gaps > SAME_HEIGHT)).sum(),
+        (differs & (gaps < -SAME_HEIGHT)).sum(),
+        f"{differences.mean():+.1f} ± {differences.std(ddof=1) / np.sqrt(n):.1f}",
     )
-    print(whole, flush=True)
     return paired, ratio, z
 
 
@@ -121,14 +128,13 @@ def main():
     parser = parser_for(__doc__)
     parser.add_argument("--replicates", type=int, default=20)
     arguments = parser.parse_args()
-    print(
-        "| Alignment | Taxa x sites | IQ-TREE, s | Ours, s | Ratio | Splits tested | Largest z "
-        "| Support less IQ-TREE's, points | MB, ours / theirs |"
+    row = table(
+        *("Alignment", "Taxa x sites", "IQ-TREE, s", "Ours, s", "Ratio", "Splits tested"),
+        *("Largest z", "Support less IQ-TREE's, points", "MB, ours / theirs"),
     )
-    print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         results = [
-            compare(name, alignment, Path(scratch), arguments.seed, arguments.replicates)
+            compare(row, name, alignment, Path(scratch), arguments.seed, arguments.replicates)
             for name, alignment in alignments(arguments.files, SIMULATED, arguments.seed)
         ]
     paired, ratios, z = zip(*results, strict=True)
@@ -139,11 +145,12 @@ def main():
         f"{(abs(z) > 1.96).sum()} lie beyond 1.96; chance gives 1 and {0.05 * len(z):.1f}."
     )
     print("Differences in support are means over the ML tree's splits, with standard errors.\n")
-    print(
-        "| Alignment | Resamples | Same tree | Ours better | IQ-TREE's better "
-        "| Support less IQ-TREE's, points |"
+    row = table(
+        *("Alignment", "Resamples", "Same tree", "Ours better", "IQ-TREE's better"),
+        "Support less IQ-TREE's, points",
     )
-    print("|---" * 6 + "|", *paired, sep="\n")
+    for cells in paired:
+        row(*cells)
 
 
 if __name__ == "__main__":

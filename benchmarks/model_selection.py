@@ -10,8 +10,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.inputs import GTR, HKY, alignments, parser_for, write_inputs
-from benchmarks.measuring import DNA56, after_start_up, iqtree, modelfinder_scores
+from benchmarks.inputs import GTR, HKY, alignments, parser_for, size, write_inputs
+from benchmarks.measuring import DNA56, after_start_up, iqtree, modelfinder_scores, table
 from phylosweep_core.models.protein import SMS_MATRICES
 from phylosweep_core.models.strings import parse_model
 
@@ -37,7 +37,7 @@ def nesting_shortfall(rows):
     return max(inner - outer for a, outer in fits for b, inner in fits if a.contains(b))
 
 
-def compare(alphabet, name, alignment, folder):
+def compare(row, alphabet, name, alignment, folder):
     data, tree = write_inputs(alignment, folder)
     small = alignment.codes.size < 100_000
     select = ["select", data, "--tree", tree, "--workers", 1, "--format", "json"]
@@ -54,13 +54,17 @@ def compare(alphabet, name, alignment, folder):
         )
         shortfall = max(shortfall, nesting_shortfall(ml.rows))
         ml_cost = f"{ml_seconds / seconds:.2f}"
-    print(
-        f"| {name} | {alignment.n_taxa} x {alignment.n_sites:,} | {theirs.cpu_seconds:.2f} "
-        f"| {seconds:.2f} | {theirs.cpu_seconds / seconds:.1f} "
-        f"| {theirs.cpu_seconds / ours.cpu_seconds:.1f} | {ml_cost} "
-        f"| {min(gaps):+.3f} to {max(gaps):+.2f} ({len(gaps)}) | {shortfall:.3f} "
-        f"| {ours.megabytes:.0f} / {theirs.megabytes:.0f} |",
-        flush=True,
+    row(
+        name,
+        size(alignment),
+        f"{theirs.cpu_seconds:.2f}",
+        f"{seconds:.2f}",
+        f"{theirs.cpu_seconds / seconds:.1f}",
+        f"{theirs.cpu_seconds / ours.cpu_seconds:.1f}",
+        ml_cost,
+        f"{min(gaps):+.3f} to {max(gaps):+.2f} ({len(gaps)})",
+        f"{shortfall:.3f}",
+        f"{ours.megabytes:.0f} / {theirs.megabytes:.0f}",
     )
     return theirs.cpu_seconds / seconds
 
@@ -71,13 +75,13 @@ def main():
     arguments = parser.parse_args()
     alphabet = "protein" if arguments.protein else "dna"
     with tempfile.TemporaryDirectory() as scratch:
-        print(
-            "| Alignment | Taxa x sites | IQ-TREE, s | Ours, s | Ratio | With start-up "
-            "| ML / counted | lnL less IQ-TREE's (models) | Nesting shortfall | MB, ours / theirs |"
+        row = table(
+            *("Alignment", "Taxa x sites", "IQ-TREE, s", "Ours, s", "Ratio", "With start-up"),
+            *("ML / counted", "lnL less IQ-TREE's (models)", "Nesting shortfall"),
+            "MB, ours / theirs",
         )
-        print("|---" * 10 + "|")
         ratios = [
-            compare(alphabet, name, alignment, Path(scratch))
+            compare(row, alphabet, name, alignment, Path(scratch))
             for name, alignment in alignments(arguments.files, SIMULATED[alphabet], arguments.seed)
         ]
     print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}.")

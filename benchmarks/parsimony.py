@@ -21,8 +21,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.inputs import GTR, HKY, alignments, parser_for, write_inputs
-from benchmarks.measuring import measure
+from benchmarks.inputs import GTR, HKY, alignments, parser_for, size, write_inputs
+from benchmarks.measuring import measure, table
 from benchmarks.split_masks import as_split
 from phylosweep_core.support.frequencies import replicate_support
 
@@ -94,7 +94,7 @@ def agreement(taxa, ours, theirs):
     return max(outside), statistics.mean(differences or [0])
 
 
-def compare(name, alignment, folder, options):
+def compare(row, name, alignment, folder, options):
     data, _ = write_inputs(alignment, folder)
     script = folder / "jackknife.R"
     script.write_text(THEIRS)
@@ -108,12 +108,17 @@ def compare(name, alignment, folder, options):
     their_splits = [inner_splits(clades, alignment.n_taxa) for clades in theirs["clades"]]
     outside, difference = agreement(alignment.taxa, ours["replicates"], their_splits)
     ratio = theirs["seconds"] / ours["seconds"]
-    print(
-        f"| {name} | {alignment.n_taxa} x {alignment.n_sites:,} | {n} "
-        f"| {1000 * theirs['seconds'] / n:.1f} | {1000 * ours['seconds'] / n:.1f} | {ratio:.1f} "
-        f"| {outside:.1f} | {difference:+.1f} | {ours['length']:,} / {theirs['length']:,} "
-        f"| {runs[0].megabytes:.0f} / {runs[1].megabytes:.0f} |",
-        flush=True,
+    row(
+        name,
+        size(alignment),
+        n,
+        f"{1000 * theirs['seconds'] / n:.1f}",
+        f"{1000 * ours['seconds'] / n:.1f}",
+        f"{ratio:.1f}",
+        f"{outside:.1f}",
+        f"{difference:+.1f}",
+        f"{ours['length']:,} / {theirs['length']:,}",
+        f"{runs[0].megabytes:.0f} / {runs[1].megabytes:.0f}",
     )
     return ratio
 
@@ -123,14 +128,14 @@ def main():
     parser.add_argument("--replicates", type=int, help="400, or 60 for a large alignment")
     parser.add_argument("--searches", type=int, default=1, help="phangorn's, in each replicate")
     arguments = parser.parse_args()
-    print(
-        "| Alignment | Taxa x sites | Replicates | phangorn, ms | Ours, ms | Ratio | Outside "
-        f"| Difference | Best of {N_STARTS} starts, ours / theirs | MB, ours / theirs |"
+    row = table(
+        *("Alignment", "Taxa x sites", "Replicates", "phangorn, ms", "Ours, ms", "Ratio"),
+        *("Outside", "Difference", f"Best of {N_STARTS} starts, ours / theirs"),
+        "MB, ours / theirs",
     )
-    print("|---" * 10 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         ratios = [
-            compare(name, alignment, Path(scratch), arguments)
+            compare(row, name, alignment, Path(scratch), arguments)
             for name, alignment in alignments(arguments.files, SIMULATED, arguments.seed)
         ]
     print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}.")

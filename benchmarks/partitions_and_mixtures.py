@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import phylosweep
-from benchmarks.measuring import best_score, iqtree
+from benchmarks.measuring import best_score, iqtree, table
 from phylosweep.analyses.analysis import Workbench
 from phylosweep.study.loading import load_study
 from phylosweep.sweep.tuning import tuned_for_fitting
@@ -59,12 +59,11 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, tuned_for_fitting():
         results = [compare(each, at + 1, Path(scratch)) for at, each in enumerate(sample)]
     gaps, theirs, ours = np.array(results).T
-    print("| Model | IQ-TREE, s | More than 0.1 below it | More than 0.1 above it | Worst |")
-    print("|---" * 5 + "|")
+    row = table("Model", "IQ-TREE, s", "More than 0.1 below it", "More than 0.1 above it", "Worst")
     labels = [label for label, _ in conditions[0].analyses["compare"].requests]
     for label, gap, seconds in zip(labels, gaps, theirs, strict=True):
-        counts = f"{(gap < -0.1).sum()} | {(gap > 0.1).sum()}"
-        print(f"| {label} | {seconds.mean():.2f} | {counts} | {gap.min():+.2f} |")
+        counts = (gap < -0.1).sum(), (gap > 0.1).sum()
+        row(label, f"{seconds.mean():.2f}", *counts, f"{gap.min():+.2f}")
     print(f"\nAll four within 0.1 or better: {(gaps > -0.1).all(axis=0).sum()} of {len(sample)}.")
     print(f"Ours: {ours.sum(axis=0).mean():.2f} s in all. Ratio {theirs.sum() / ours.sum():.1f}.")
 

@@ -9,25 +9,27 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.inputs import GTR, HKY, alignments, parser_for, write_inputs
-from benchmarks.measuring import PHYLOSWEEP, best_score, iqtree, measure
+from benchmarks.inputs import GTR, HKY, alignments, parser_for, size, write_inputs
+from benchmarks.measuring import PHYLOSWEEP, best_score, iqtree, measure, table
 
 SIMULATED = [(HKY, 20, 1000), (GTR, 50, 500), (GTR, 100, 1000)]
 
 
-def compare(name, alignment, folder, seed, n_runs):
+def compare(row, name, alignment, folder, seed, n_runs):
     data, _ = write_inputs(alignment, folder)
     theirs = iqtree(data, "-m", "GTR+F+G4", "-seed", seed)
     fit = [*PHYLOSWEEP, "fit", data, "--model", "GTR+F+G4", "--format", "json", "--seed"]
     runs = [measure(*fit, seed + run) for run in range(n_runs)]
     seconds = statistics.mean(run.cpu_seconds for run in runs)
     gaps = [run.rows[0]["log_likelihood"] - best_score(theirs.output) for run in runs]
-    print(
-        f"| {name} | {alignment.n_taxa} x {alignment.n_sites:,} | {theirs.cpu_seconds:.1f} "
-        f"| {seconds:.1f} | {theirs.cpu_seconds / seconds:.1f} "
-        f"| {min(gaps):+.2f} to {max(gaps):+.2f} "
-        f"| {max(run.megabytes for run in runs):.0f} / {theirs.megabytes:.0f} |",
-        flush=True,
+    row(
+        name,
+        size(alignment),
+        f"{theirs.cpu_seconds:.1f}",
+        f"{seconds:.1f}",
+        f"{theirs.cpu_seconds / seconds:.1f}",
+        f"{min(gaps):+.2f} to {max(gaps):+.2f}",
+        f"{max(run.megabytes for run in runs):.0f} / {theirs.megabytes:.0f}",
     )
     return theirs.cpu_seconds / seconds, gaps
 
@@ -36,14 +38,13 @@ def main():
     parser = parser_for(__doc__)
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
-    print(
-        "| Alignment | Taxa x sites | IQ-TREE, s | Ours, s | Ratio | lnL less IQ-TREE's "
-        "| MB, ours / theirs |"
+    row = table(
+        *("Alignment", "Taxa x sites", "IQ-TREE, s", "Ours, s", "Ratio"),
+        *("lnL less IQ-TREE's", "MB, ours / theirs"),
     )
-    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         results = [
-            compare(name, alignment, Path(scratch), arguments.seed, arguments.runs)
+            compare(row, name, alignment, Path(scratch), arguments.seed, arguments.runs)
             for name, alignment in alignments(arguments.files, SIMULATED, arguments.seed)
         ]
     gaps = [gap for _, each in results for gap in each]
