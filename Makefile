@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # pip compiles what it installs, but not an editable package.
 COMPILE := $(BIN)/python -m compileall -q engine store dashboard
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: install demo test lint docs
+.PHONY: install demo test test-slow lint docs
 
 install: .venv/.installed
 
@@ -11,7 +12,10 @@ demo: .venv/.installed
 	$(BIN)/phylosweep demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m 'not slow'
+
+test-slow: .venv/.installed-dev
+	$(PYTEST) -m slow
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -208,6 +208,7 @@ def test_sql_cannot_write(command):
     assert command("sql 'SELECT count(*) AS n FROM fits' --format csv").out == "n\n48\n"
 
 
+@pytest.mark.slow
 def test_the_demo_prints_its_findings_and_how_to_browse(command, monkeypatch):
     small = [
         replace(

@@ -31,6 +31,8 @@ from tests.servers.postgres import OWNER
 from tests.servers.processes import PATIENCE, have_ended, until
 from tests.sweep.samples import write_alignment, write_study
 
+pytestmark = pytest.mark.slow
+
 
 def finish(db, undisturbed, **options):
     """Some tasks must have been done before, and some not."""

@@ -19,6 +19,8 @@ from tests.servers.postgres import running_postgres
 from tests.servers.processes import PATIENCE, until
 from tests.servers.slurm import ask, jobs, running_slurm
 
+pytestmark = pytest.mark.slow
+
 HUB = "10.99.0.1"
 CLUSTER = 'kind = "slurm"\njobs = 1\nmemory = "2GB"\nwalltime = "00:30:00"\nhost = "127.0.0.1"\n'
 

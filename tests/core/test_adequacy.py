@@ -37,6 +37,7 @@ def half_with_gaps(model, seed, n_taxa=6):
     return with_gaps(alignment, missing_runs(n_taxa, 300, 0.2 * (seed % 2), rng))
 
 
+@pytest.mark.slow
 def test_it_rejects_the_true_model_at_the_nominal_rate_and_jc_always():
     n = 100
     tests = [outcomes(half_with_gaps(GTR_G, seed), "GTR+G4", seed=seed) for seed in range(n)]

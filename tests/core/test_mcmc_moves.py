@@ -79,6 +79,7 @@ def assert_prior_lengths(target, lengths, rng):
         assert stats.ks_2samp(statistic(lengths), statistic(fresh)).pvalue > LEVEL
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("moves", "prior"),
     [

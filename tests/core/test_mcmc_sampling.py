@@ -42,6 +42,7 @@ def assert_mean(posterior, column, expected, transform=lambda values: values, ow
     assert abs(values.mean() - expected) < 4 * error
 
 
+@pytest.mark.slow
 def test_with_only_gaps_it_returns_the_prior():
     alignment, _ = simulated("JC", 6, 4, seed=1)
     alignment.codes[...] = alignment.alphabet.missing
@@ -82,6 +83,7 @@ def integrated(alignment, prior, n_draws, rng):
     return special.softmax(logs), draws
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prior", ["exp:10", "gammadir:2,2"])
 def test_five_taxa_match_integration(prior):
     alignment, _ = simulated("K80{3}+I{0.2}", 5, 25, seed=4, mean_branch_length=0.12)
@@ -114,6 +116,7 @@ def test_a_wide_prior_finds_its_long_trees():
     assert lengths.mean(axis=1).min() > 100
 
 
+@pytest.mark.slow
 def test_ds2_matches_long_runs_of_mrbayes(public_data):
     alignment = parse_alignment((public_data / "DS2.fasta").read_bytes(), "DS2", None)
     alignment = alignment.sorted_by_taxon()

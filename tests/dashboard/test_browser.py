@@ -14,6 +14,8 @@ from tests.servers.browser import chromium, drawn, redrawn, serving, tab
 
 __all__ = ["chromium", "tab"]
 
+pytestmark = pytest.mark.slow
+
 LUO = "study = 'demo-luo2010'"
 NAMES = {"aic": "AIC", "bic": "BIC", "dt": "DT", "hlrt": "hLRT"}
 SMALL = {

@@ -75,6 +75,7 @@ def answers(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+@pytest.mark.slow
 def test_the_services_run_a_study_as_plain_processes(postgres, tmp_path):
     scheduler_port, dashboard_port = free_port(), free_port()
     services = services_of()

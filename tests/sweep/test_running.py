@@ -44,6 +44,7 @@ def test_two_workers_store_exactly_what_one_does_from_a_script_with_no_guard():
     assert len(stored("one.db")) == 6 * 56
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_is_done_and_the_same_command_finishes_it():
     study = write_study(("replicates = 3", "replicates = 60"))
     command = [sys.executable, "-m", "phylosweep", "run", study, "--workers", "2"]

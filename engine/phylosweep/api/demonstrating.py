@@ -1,4 +1,4 @@
-"""`demo`: a small slice of every built-in study."""
+"""`demo`: a small slice of the four papers' studies."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def demo(db: Db = None, workers: Workers = None) -> None:
-    """Run a slice of every built-in study, and print the findings."""
+    """Run a slice of the four papers' studies, and print the findings."""
     from phylosweep.api.demonstrating import SLICES
     from phylosweep.cli.findings import print_findings
 

@@ -26,12 +26,12 @@ _STARTS = {
 
 
 def read_alignment(path: str | Path, alphabet: str | None = None) -> Alignment:
-    """The alignment in a file. See `parse_alignment`."""
+    """The alignment in a FASTA, PHYLIP, PAML, NEXUS or Clustal file, gzipped or not."""
     return parse_alignment(read_bytes(path), str(path), alphabet)
 
 
 def parse_alignment(content: bytes, source: str, alphabet: str | None = None) -> Alignment:
-    """The alignment in the bytes of a FASTA, PHYLIP, PAML, NEXUS or Clustal file, gzipped or not.
+    """`read_alignment`, on the bytes of a file.
 
     `source` names the file in messages. `alphabet` is "dna", "protein", or None to detect it.
     """
