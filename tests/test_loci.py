@@ -18,6 +18,7 @@ from phylosweep.analyses import select as selecting
 from phylosweep.analyses.support import SupportAnalysis
 from phylosweep.formats.trees import parse_tree
 from phylosweep.sources.files import FileSettings
+from phylosweep.sources.listing import alignment_files
 from phylosweep.sweep import workers
 from phylosweep.sweep.tasks import Report
 from phylosweep_core.trees.splits import splits
@@ -361,3 +362,16 @@ def test_a_cluster_starts_only_for_work_that_is_worth_one(monkeypatch, seconds, 
     monkeypatch.setattr(workers.Workers, "run", lambda _, work, n: [Report([*work], 0)])
     reports = workers.Workers(2).run_thriftily(iter(range(50)), 50)
     assert [x for each in reports for x in each.outcomes] == [*range(50)] and len(here) == n_here
+
+
+def test_a_file_of_nexus_trees_does_not_make_its_extension_an_alignments():
+    write_alignment("loci/a.fasta")
+    Path("loci/beast.tre").write_text("#NEXUS\nbegin trees; tree t = (a,b,c); end;")
+    Path("loci/raxml.tre").write_text("(a,b,c);")
+    assert [each.name for each in alignment_files(["loci"], Path())] == ["a.fasta"]
+
+
+def test_a_tree_that_replaces_a_private_file_is_private():
+    (output := Path("t.nwk")).touch(0o600)
+    phylosweep.support(write_alignment("a.fasta"), method="jackknife", replicates=5, output=output)
+    assert output.read_text().startswith("(") and output.stat().st_mode & 0o777 == 0o600

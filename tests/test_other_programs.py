@@ -320,3 +320,10 @@ def test_refusals(command, genes):
     label = re.search(r'"(models=HKY.*?)"', err)[1]
     result = phylosweep.models(program="iqtree", criterion="AIC", condition=label, db="s.db")
     assert list(result.models["selected_model"]) == ["HKY", "HKY"]
+
+
+def test_two_spellings_of_a_name_in_one_matrix_are_pointed_out(folder):
+    for name, first in (("a.fasta", "Homo sapiens"), ("b.fasta", "Homo_sapiens")):
+        Path(name).write_text(f">{first}\nACGTAC\n>b\nACGTAA\n>c\nACCTAA\n>d\nTCCTAA\n")
+    result = phylosweep.models("*.fasta", program="iqtree", models="JC", together=True)
+    assert any('two rows of the matrix: "Homo sapiens"' in each for each in result.notes)

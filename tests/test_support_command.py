@@ -205,12 +205,10 @@ def test_an_unconverged_run_says_so_and_its_files_hold_its_samples(command, rows
 def interrupted(command, rows, monkeypatch):
     """Runs a command, with Ctrl-C pressed as the sampler starts its first round."""
 
-    def run(line):
+    def run(line, sent=signal.SIGINT):
         advance = Sampling.advance
         with monkeypatch.context() as patch:
-            patch.setattr(
-                Sampling, "advance", lambda s: (signal.raise_signal(signal.SIGINT), advance(s))
-            )
+            patch.setattr(Sampling, "advance", lambda s: (signal.raise_signal(sent), advance(s)))
             before = signal.signal(signal.SIGINT, signal.default_int_handler)
             finished = command(line)
             signal.signal(signal.SIGINT, before)
@@ -223,7 +221,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(command, interrupted):
     line = f"support a.fasta {SHORT_MCMC}"
     unbroken = command(line)
     interrupted(line)
-    interrupted(line)
+    interrupted(line, signal.SIGTERM)
     assert len([*Path().glob("a.fasta.*.checkpoint.npz")]) == 1
     resumed = command(line)
     assert "Resuming" in resumed.err and resumed.out == unbroken.out
@@ -239,6 +237,23 @@ def test_a_run_that_dies_has_its_last_checkpoint(command, rows, monkeypatch):
         command(line)
     resumed = command(line)
     assert "Resuming" in resumed.err and resumed.out == unbroken.out
+
+
+def test_a_stored_result_leaves_another_runs_checkpoint_alone(command, interrupted, rows):
+    options = f"{SHORT_MCMC} --checkpoint c --db s.db"
+    write("b.fasta", rows | {"a": rows["a"][::-1]})
+    command(f"support a.fasta {options}")
+    interrupted(f"support b.fasta {options}")
+    command(f"support a.fasta {options}")
+    assert "Resuming" in command(f"support b.fasta {options}").err
+
+
+def test_one_locus_fills_a_folder_as_many_do_and_again_on_a_long_newick(command, rows):
+    tree = TREE.replace(":0.", ":0.0000000000000000000000000000000")
+    for _ in range(2):
+        finished = command(f"support a.fasta --method jackknife --tree '{tree}' -o trees/")
+        assert finished.status == 0
+    assert [each.suffix for each in Path("trees").iterdir()] == [".nwk"]
 
 
 def test_a_foreign_or_damaged_checkpoint_is_refused_and_kept(command, interrupted, rows):
@@ -287,6 +302,7 @@ def test_a_foreign_or_damaged_checkpoint_is_refused_and_kept(command, interrupte
         ("a.fasta --method mcmc --checkpoint a.fasta", "is the alignment"),
         ("a.fasta --method mcmc --tree x.run1.t --trace x", "is the given tree"),
         ("a.fasta --method mcmc -o s.db --db s.db", "is the store"),
+        ("a.fasta --method mcmc -o phylosweep.db", "is the store"),
         ("a.fasta --method mcmc -o c --checkpoint c", "another output"),
         ("a.fasta --method mcmc -o nowhere/t.nwk", "its folder is missing"),
     ],

@@ -65,7 +65,7 @@ def _choose_study(archived: dict[str, bool], asked: str | None) -> str:
         help="Results from before a study's definition changed.",
         persist_state="session",
     )
-    names = sorted(name for name in archived if archived[name] == archives)
+    names = sorted(name for name in archived if archived[name] == archives) or sorted(archived)
     if state["study"] not in names:
         state["study"] = names[0]
     study = picker.selectbox("Study", names, key="study", persist_state="session")

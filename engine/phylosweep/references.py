@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from phylosweep.formats.files import in_folder
 from phylosweep.formats.matrices import read_matrix
 from phylosweep.formats.trees import parse_tree, read_tree
 from phylosweep.keys import content_key
@@ -16,10 +17,13 @@ from phylosweep_core.trees.topology import canonical, on_taxa
 from phylosweep_core.trees.tree import Tree
 
 
-def given_tree(text: str, folder: Path, keywords: Collection[str], needs_lengths: bool) -> Tree:
-    """The tree in a file or in Newick text, drawn the same way however it was written."""
+def given_tree(
+    text: str, folder: Path, keywords: Collection[str], needs_lengths: bool, rooted: bool = False
+) -> Tree:
+    """The tree in a file or in Newick text. Unless `rooted`, it is drawn one way for all roots."""
     source, tree = tree_as_written(text, folder, keywords)
-    tree = canonical(on_taxa(tree, sorted(tree.taxa), source))
+    tree = on_taxa(tree, sorted(tree.taxa), source)
+    tree = tree if rooted else canonical(tree)
     if needs_lengths:
         require_lengths(tree, source)
     return tree
@@ -32,21 +36,26 @@ def require_lengths(tree: Tree, source: str) -> None:
         )
 
 
+def is_newick(text: str) -> bool:
+    return text.lstrip().startswith("(")
+
+
 def tree_as_written(text: str, folder: Path, keywords: Collection[str]) -> tuple[str, Tree]:
     """How messages refer to the tree in a file or in Newick text, and the tree."""
-    if text.lstrip().startswith("("):
+    if is_newick(text):
         return "the tree", parse_tree(text, "the tree")
-    if keywords and not set(text) & set("./") and not (folder / text).exists():
+    path = in_folder(folder, text)
+    if keywords and not set(text) & set("./") and not path.exists():
         raise PhylosweepError(
             f'"{text}" is not a tree file or method. {suggestion(text, keywords)}'
         )
-    return str(folder / text), read_tree(folder / text)
+    return str(path), read_tree(path)
 
 
 def own_matrices(paths: Iterable[str], folder: Path) -> dict[str, Matrix]:
     """The user's matrices, by name."""
     matrices: dict[str, Matrix] = {}
-    for path in (folder / each for each in paths):
+    for path in (in_folder(folder, each) for each in paths):
         if set(path.name) & set("+,{}") or path.name in matrices or is_model(path.name):
             raise PhylosweepError(
                 f"{path}: a matrix needs a name of its own, without + , {{ or }}. Rename the file."

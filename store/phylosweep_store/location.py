@@ -71,6 +71,11 @@ def locate(location: Location = None) -> Place:
     return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (pathlib raises on "~odd.db")
 
 
+def store_files(location: Location) -> dict[Path, str]:
+    """What no output may replace, and what a message calls it."""
+    return {place: "the store"} if isinstance(place := locate(location), Path) else {}
+
+
 def without_password(location: str) -> str:
     """A location as it was typed, but fit to be shown."""
     place = locate(location)

@@ -33,6 +33,11 @@ def register_study(store: Store, plan: StudyPlan, *, accumulate: bool = False) -
             raise PhylosweepError(
                 f'"{plan.name}" is an archive of earlier results. Give the study another name.'
             )
+        if old and old.definition and accumulate:
+            raise PhylosweepError(
+                f'"{plan.name}" was run from a study file, so a command cannot add to it. Choose '
+                "another name with --study."
+            )
         archive, moved = (
             archive_outdated(connection, old.id, plan, accumulate) if old else (None, ())
         )

@@ -14,8 +14,9 @@ from phylosweep_core.accuracy.matching import match_components
 from phylosweep_core.accuracy.rekl import Truth
 from phylosweep_core.alignments.alphabet import DNA, PROTEIN
 from phylosweep_core.alignments.patterns import site_patterns
+from phylosweep_core.alignments.resampling import draw_resamples
 from phylosweep_core.criteria.cross_validation import cross_validation, draw_folds
-from phylosweep_core.criteria.eic import draw_resamples, eic
+from phylosweep_core.criteria.eic import eic
 from phylosweep_core.criteria.marginal_aic import marginal_aic
 from phylosweep_core.criteria.partition_bic import partition_bic
 from phylosweep_core.likelihood.all_patterns import pattern_probabilities

@@ -1,6 +1,7 @@
 import pytest
 
 from phylosweep_dashboard.catalogue import AGREEMENT, BIAS, PAGES
+from phylosweep_store.deleting import delete_study
 from phylosweep_store.studies import register_study
 from tests.dashboard.pages import Walk, counts, drawn, markdown, sections
 from tests.store.generated import analysis, condition, run, study, values
@@ -170,6 +171,15 @@ def test_archives_are_listed_apart(store, visit):
     assert (page.selectbox(key="study").options, counts(page)[0]) == (["study@1"], 3)
     page.toggle(key="archives").set_value(False).run()
     assert (page.selectbox(key="study").options, counts(page)[0]) == (["study"], 0)
+
+
+def test_archives_stay_listed_when_they_are_all_that_is_left(file_store, visit):
+    run(file_store, study(condition(analysis("old", n_tasks=3))))
+    register_study(file_store, study(condition(analysis("new"))))
+    delete_study(file_store, "study")
+    page = visit(file_store)
+    page.toggle(key="archives").set_value(False).run()
+    assert page.selectbox(key="study").options == ["study@1"]
 
 
 def test_a_link_to_a_missing_study_or_store_says_so(store, visit, tmp_path):

@@ -198,6 +198,25 @@ def test_a_report_on_loci_counts_the_models_that_were_fitted_and_shades_disputes
     assert page.count("<td class=shaded>") == (chosen != chosen["bic"]).sum() > 0
 
 
+def test_the_methods_name_the_default_model_of_support():
+    phylosweep.support(write_alignment("a.fa"), method="ml-bootstrap", replicates=1, db="s.db")
+    paragraph = methods.describe(open_reader("s.db"), "support", {}).paragraph
+    assert "under GTR+G4 for DNA" in paragraph and "Yang 1994" in paragraph
+
+
+def test_a_study_of_the_users_own_matrix_has_a_report(keep_sections):
+    Path("mine.dat").write_text("1 " * 190 + "0.05 " * 20)
+    Path("own.toml").write_text(
+        'name = "own"\n[data]\ntree = "yule"\ntaxa = 5\nheight = 0.3\nsites = 80\n'
+        'matrices = ["mine.dat"]\nmodel = "mine.dat"\n'
+        '[analyses.select]\nmatrices = ["mine.dat"]\nmodels = "mine.dat,LG"\ncriteria = ["bic"]\n'
+    )
+    phylosweep.run("own.toml", workers=1)
+    assert phylosweep.summary("own")["recoveries"]["true_category"].size == 1
+    keep_sections("True and selected")
+    assert "Model selected by BIC" in phylosweep.report(output="own.html").read_text()
+
+
 def test_protein_matrices_are_cited_by_whole_name():
     assert list(methods._matrices("LG+G4 Q.pfam+F GTR ABC")) == ["LG", "Q.pfam"]
 

@@ -206,3 +206,18 @@ def test_plain_alignments_import_no_other_library():
         "assert not {'charset_normalizer', 'dendropy', 'psutil', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("block", "is_told"),
+    [
+        ("assumptions;\nEXSET * ambiguous = 1-3", True),
+        ("paup;\nexclude 1-3", True),
+        ("assumptions;\nEXSET * untitled = ", False),
+        ("assumptions;\nEXSET unused = 1-3", False),
+    ],
+)
+def test_excluded_sites_are_read_with_a_warning(block, is_told, caplog):
+    text = nexus("".join(f"{name} {row}\n" for name, row in ROWS.items())) + f"begin {block};end;"
+    assert parse_alignment(text.encode(), "m.nex").n_sites == 12
+    assert ("m.nex, line 12: ex" in caplog.text) == is_told

@@ -141,6 +141,7 @@ class Other(dict):
             "from pathlib import Path\nC = int((Path(__file__).parent / 'in' / 'c').read_text())",
             {"in/c": "{}"},
         ),
+        ("import os\nC = int(open(os.path.dirname(__file__) + '/c').read())", {"c": "{}"}),
     ],
 )
 def test_neighbours_are_hashed_and_travel(folder, monkeypatch, source, files):

@@ -293,3 +293,18 @@ def test_two_analyses_with_one_method_differ_in_colour(folder):
     run(table.format("few", 5) + table.format("jackknife", 10), replicates=1)
     colours = phylosweep.charts("own")["reliability"].data.groupby("panel")["colour"].first()
     assert colours.nunique() == len(colours) == 2
+
+
+def test_a_simulator_gets_the_given_root_and_may_run_a_program_beside_it(folder):
+    Path("bases.sh").write_text("#!/bin/sh\necho ACGT")
+    code = """import pathlib, subprocess
+def make(tree, taxa):
+    assert sorted(tree.branch_lengths)[-2:] == [0.4, 0.5], "The root is lost."
+    bases = subprocess.check_output([pathlib.Path(__file__).parent / "bases.sh"], text=True)
+    return dict.fromkeys(taxa, bases.strip())
+"""
+    tree = "((a:0.1,b:0.1):0.5,(c:0.2,d:0.2):0.4);"
+    data = f'[data]\nsimulator = "mine.py:make"\ntree = "{tree}"\nsites = 4'
+    summary = run('[analyses.fit]\nmodel = "JC"\ntree = "true"', code, data, replicates=1)
+    assert (summary.n_computed, list(summary.failures)) == (1, [])
+    assert rows("SELECT rf_distance FROM tree_accuracy") == [[0]]

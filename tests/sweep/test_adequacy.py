@@ -9,7 +9,7 @@ from phylosweep_dashboard.report.methods import describe
 from phylosweep_store.database import open_reader
 from tests.dashboard.pages import Walk
 from tests.store.conftest import backend, empty_file, new_store
-from tests.sweep.samples import write_alignment
+from tests.sweep.samples import write_alignment, write_study
 
 __all__ = ["backend", "empty_file", "new_store"]
 
@@ -64,10 +64,20 @@ def test_bad_options_are_explained(command, options, message):
 
 
 def test_the_preset_runs_with_gaps_and_reaches_the_report(folder):
-    phylosweep.run("adequacy", replicates=1, only={"gaps": 0.2}, workers=1)
+    phylosweep.run("adequacy-rates", replicates=1, only={"gaps": 0.2}, workers=1)
     alignment = phylosweep.replay(1).alignment
     assert {row.count("-") for row in alignment.sequences()} == {100}
     with open_reader() as store:
-        said = describe(store, "adequacy", {})
+        said = describe(store, "adequacy-rates", {})
     assert "adequacy of the generating model was tested" in said.paragraph
     assert any(each.startswith("Goldman N (1993)") for each in said.references)
+
+
+def test_a_dataset_that_conditions_share_counts_once(folder):
+    levels = '[factors]\nselect.models = ["JC", "K80"]'
+    study = write_study(
+        ('[factors]\nmodel = ["JC", "HKY+G"]', f'model = "HKY+G"\n{levels}'),
+        ("[analyses.select]", '[analyses.adequacy]\nmodel = "JC"\nsamples = 39\n[analyses.select]'),
+    )
+    phylosweep.run(study, replicates=2, workers=1)
+    assert set(phylosweep.summary("small")["adequacy"]["n"]) == {2}

@@ -112,6 +112,7 @@ def test_mistakes_are_explained(folder):
         'study = "selct"': 'Did you mean "select"',
         'study = "s"': "Give it a new name",
         'study = "twice"': "Set condition to one of",
+        'study = "select"\nstore = "postgresql://me:secret@%2Fnowhere/x"': "has a password",
         'study = "select"\nstore = "none.db"': "none.db",
         'study = "select"\ndataset = "b.fasta"': 'Did you mean "a.fasta"',
         'study = "select"\nanalysis = "fit"': 'no fits in the analysis "fit"',

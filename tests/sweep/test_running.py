@@ -150,6 +150,8 @@ def test_a_bad_file_fails_alone_and_is_tried_again_once_mended(command):
     [[name, reason]] = phylosweep.sql("SELECT dataset, reason FROM task_failures").to_numpy()
     assert name == "ragged.fasta" and '"b" has 3 sites' in reason
     assert reason in command("status").out
+    [study] = phylosweep.status()["study"]
+    assert "1 task(s) failed" in command(f"summary {study}").err
     write_alignment("loci/ragged.fasta", seed=2)
     finished = command("run study.toml --workers 1")
     assert finished.status == 0

@@ -21,6 +21,9 @@ pytestmark = pytest.mark.usefixtures("folder")
         ("taxa = 6", 'taxa = "6"', 'taxa has the value "6". It should be an integer'),
         ("taxa = 6", "taxa = true", "taxa has the value true"),
         ("taxa = 6", "taxa = 6,", "not valid TOML.*line 8"),
+        ('"aic", ', '{ function = "c.py:f", lable = "x" }, ', 'Did you mean "label"'),
+        ("150", "{ exponential = [500] }", "Use log_uniform"),
+        ("150", "{ uniform = [300, 900] }\nomega = 0.1", "Draw them by choice"),
         ("shape =", "alpha =", 'Did you mean "shape"'),
         ("taxa = 6", "taxa = 6\nseed = 1", "top of the file"),
         ("sites = 150", "sites = [100, 200]", r"list it under \[factors\]"),
@@ -149,3 +152,15 @@ def test_luos_simulations_share_trees_and_data_as_the_paper_does():
     assert first("II-1").checksum != first("III-1").checksum
     assert first("I-6").generating_model == "HKY{3.84}+F{0.35,0.15,0.25,0.25}+I{0.5}"
     assert first("I-6").key == first("I-6", load_study("luo2010-hlrt")).key
+
+
+def test_a_tree_in_the_home_folder_is_read_once_however_many_draws_follow(folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder / "home"))
+    (file := folder / "home" / "t.nwk").parent.mkdir()
+    file.write_text(text := "(a:0.1,b:0.2,c:0.3);")
+    study = write_study(('"yule"', '"~/t.nwk"'), ("150", "{ uniform = [50, 60] }"))
+    condition = load_study(study).conditions[0]
+    before = keys(condition)
+    file.write_text(text.replace("0.1", "0.9"))
+    assert keys(condition) == before
+    assert condition.definition["files"] == {"~/t.nwk": text}

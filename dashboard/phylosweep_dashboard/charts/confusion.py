@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from phylosweep_core.models.strings import parse_model
+from phylosweep_core.models.strings import model_like
 from phylosweep_dashboard import figures
 from phylosweep_dashboard.charts.points import dataset_selection
 from phylosweep_store.queries import intervals
@@ -59,4 +59,4 @@ def confusion(shares: pd.DataFrame, colour: str, name: str) -> alt.LayerChart:
 def _place(name: str) -> tuple[int, str, bool, bool, str]:
     """Simpler matrices first, each with its kinds of rate variation."""
     matrix = name.partition("+")[0]
-    return parse_model(matrix).n_parameters, matrix, "+G" in name, "+I" in name, name
+    return model_like(matrix).n_parameters, matrix, "+G" in name, "+I" in name, name

@@ -37,6 +37,11 @@ class Measure:
     counted: str = "Datasets"
     """What n counts."""
 
+    @classmethod
+    def plain(cls, title: str, spec: str) -> "Measure":
+        """A number that is no percentage, on an axis that fits it."""
+        return cls(title, percent=False, limits=None, spec=spec)
+
     def written(self, rows: pd.DataFrame) -> list[str]:
         """Each row's `value` with its interval, as text."""
         spec, unit = (figures.percent_spec(rows["n"]), "%") if self.percent else (self.spec, "")

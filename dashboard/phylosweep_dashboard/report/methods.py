@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from phylosweep_core.models.protein import protein_citations
+from phylosweep_core.models.sets import DEFAULT_MODELS
 from phylosweep_dashboard import figures
 from phylosweep_dashboard.kinds import KINDS
 from phylosweep_dashboard.report.phrases import MOST_LISTED, listed, options
@@ -134,7 +135,7 @@ def _models_named(analyses: pd.DataFrame, sources: pd.DataFrame) -> str:
             for each in value:
                 yield from strings(each, is_model)
         elif is_model and isinstance(value, str):
-            yield value
+            yield from DEFAULT_MODELS.values() if value == "default" else [value]
 
     return " ".join(set(strings([*analyses["settings"], *sources["source"]], False)))
 

@@ -57,7 +57,7 @@ def findings(part: Part) -> Iterator[str]:
         overall, *others = _REJECTED.written(rows)
         each = "; ".join(f"{x} in {rate}" for x, rate in zip(STATISTICS[1:], others, strict=True))
         yield (
-            f"Of {figures.span(rows['n'])} adequacy tests at the {LEVEL:.0%} level, the model was "
+            f"Of {figures.span(rows['n'])} datasets tested at the {LEVEL:.0%} level, the model was "
             f"rejected in {overall}. By statistic: {each}."
         )
         yield from _caveats(rates)

@@ -28,7 +28,7 @@ def blocks(part: Part) -> Iterator[Block]:
         yield Figure(
             "concordance",
             "Models named between them",
-            "One model means that all the criteria agree.",
+            "One model means that all the criteria that made a choice agree.",
             charts.concordance(shares),
             half,
         )

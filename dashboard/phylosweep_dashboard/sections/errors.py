@@ -14,11 +14,6 @@ from phylosweep_store.queries.scope import conditions
 
 _MOST_TASKS = 2000
 
-
-def _error(title: str) -> Measure:
-    return Measure(title, percent=False, limits=None, spec="z.3g")
-
-
 _TOPICS = {
     "tree_length": (
         "Branch lengths",
@@ -28,14 +23,18 @@ _TOPICS = {
     "inverse_shape": (
         "Rate variation",
         "The variance of the gamma rates, 1 / shape, less the truth. It is 0 without +G.",
-        _error("Error in 1 / shape"),
+        Measure.plain("Error in 1 / shape", "z.3g"),
     ),
     "p_inv": (
         "Invariable sites",
         "The estimated proportion less the truth. It is 0 without +I.",
-        _error("Error in proportion"),
+        Measure.plain("Error in proportion", "z.3g"),
     ),
-    "frequencies": ("Base frequencies", "Over the four bases.", _error("Mean absolute error")),
+    "frequencies": (
+        "Base frequencies",
+        "Over the four bases.",
+        Measure.plain("Mean absolute error", "z.3g"),
+    ),
 }
 
 

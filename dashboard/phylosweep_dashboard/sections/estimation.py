@@ -9,11 +9,6 @@ from phylosweep_dashboard.part import Part
 from phylosweep_store.queries import comparison
 from phylosweep_store.queries.pooling import Pooling
 
-
-def _mean(title: str, spec: str) -> Measure:
-    return Measure(title, percent=False, limits=None, spec=spec)
-
-
 TREE_TOPICS = {
     "branch_score": Topic(
         "Branch score",
@@ -32,17 +27,17 @@ _ERRORS = {
         "Substitution rates",
         "The natural log of the estimate over the truth, without its sign: 0.1 is about 10% off. "
         "Rates are relative to GT, so they are all far off when the data have no GT change.",
-        _mean("Mean absolute log ratio", ".3g"),
+        Measure.plain("Mean absolute log ratio", ".3g"),
     ),
     "frequencies": Topic(
         "Base frequencies",
         "Over the four bases, in each block or class beside the true block that it matches.",
-        _mean("Mean absolute error", ".3g"),
+        Measure.plain("Mean absolute error", ".3g"),
     ),
     "weights": Topic(
         "Class weights",
         "Each class of a mixture beside its true block's share of the sites.",
-        _mean("Mean absolute error", ".3g"),
+        Measure.plain("Mean absolute error", ".3g"),
     ),
 }
 
@@ -50,7 +45,7 @@ _SHORT_EDGES = {
     "short_edges": Topic(
         "Edges with fewer than 5 expected substitutions",
         "Counted in each block or class. Liu et al. found AIC biased where there are such edges.",
-        _mean("Short edges in a fit", ".1f"),
+        Measure.plain("Short edges in a fit", ".1f"),
     )
 }
 

@@ -13,7 +13,7 @@ _TITLES = {
     **{name: f"Frequency of {name[-1].upper()}" for name in FREQUENCIES},
     **{name: f"{name[-2:].upper()} rate, relative to GT" for name in RATES},
     "p_inv": "Proportion of invariable sites",
-    "shape": "Gamma shape",
+    "inverse_shape": "1 / gamma shape",
     "tree_length": "Tree length",
 }
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from phylosweep.analyses.analysis import Analysis, Findings, Workbench
+from phylosweep.analyses.model_choice import ModelChoice
 from phylosweep.analyses.requests import Selected
-from phylosweep.analyses.support_methods import ModelChoice
 from phylosweep.analyses.topology import Topology
 from phylosweep.keys import random_stream
 from phylosweep.references import given_tree

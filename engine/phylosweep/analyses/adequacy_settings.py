@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from phylosweep.analyses.adequacy import AdequacyAnalysis
 from phylosweep.analyses.analysis import Context
-from phylosweep.analyses.support_settings import model_choice
+from phylosweep.analyses.model_choice import model_choice
 from phylosweep.analyses.topology import Topology
 from phylosweep_core.errors import PhylosweepError
 

@@ -15,8 +15,9 @@ from phylosweep.analyses.topology import Topology
 from phylosweep.keys import random_stream
 from phylosweep.references import require_alphabet
 from phylosweep.sources.dataset import Dataset
+from phylosweep_core.alignments.resampling import draw_resamples
 from phylosweep_core.criteria.cross_validation import cross_validation, draw_folds
-from phylosweep_core.criteria.eic import draw_resamples, eic
+from phylosweep_core.criteria.eic import eic
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.likelihood.threads import cpu_time
 from phylosweep_core.search.inference import Inferred

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+from phylosweep.analyses.model_choice import ModelChoice
 from phylosweep.analyses.support_data import Usable
-from phylosweep.analyses.support_methods import Estimated, ModelChoice, resampled
+from phylosweep.analyses.support_methods import Estimated, resampled
 from phylosweep.methods.functions import Inputs, Own, described, returned_by
 from phylosweep.methods.inputs import DATA_INPUTS, as_tree
 from phylosweep_core.errors import PhylosweepError, quoted_list, suggestion

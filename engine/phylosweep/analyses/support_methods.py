@@ -1,29 +1,26 @@
 """The methods of a `support` analysis, each with its settings and its random streams."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from phylosweep.analyses.analysis import Analysis, Workbench
+from phylosweep.analyses.analysis import Workbench
 from phylosweep.analyses.fittable import require_fittable
-from phylosweep.analyses.requests import Request, Selected
+from phylosweep.analyses.model_choice import ModelChoice
 from phylosweep.analyses.support_data import Usable
 from phylosweep.analyses.topology import Topology
 from phylosweep.keys import content_key, random_stream
 from phylosweep.methods.functions import BuiltIn, Inputs
-from phylosweep.references import require_alphabet
-from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.mcmc.diagnostics import Stopping
 from phylosweep_core.mcmc.posterior import Posterior
 from phylosweep_core.mcmc.priors import BranchPrior
 from phylosweep_core.mcmc.sampling import Sampling
 from phylosweep_core.models.composite import Composite
 from phylosweep_core.models.model import Model
-from phylosweep_core.models.strings import parse_model
 from phylosweep_core.parsimony.shortest import ShortestTrees, shortest_trees
 from phylosweep_core.support.bootstrap import bootstrap
 from phylosweep_core.support.consensus import strict_consensus
@@ -31,9 +28,6 @@ from phylosweep_core.support.frequencies import SplitSupport, replicate_support
 from phylosweep_core.support.jackknife import jackknife
 from phylosweep_core.support.ml_bootstrap import ml_bootstrap
 from phylosweep_core.trees.tree import Tree
-
-DEFAULT_MODELS = {"dna": "GTR+G4", "protein": "LG+G4"}
-"""Without +I, which explains much the same sites as a low gamma shape, and so slows mixing."""
 
 MAX_SHORTEST = 100
 
@@ -76,34 +70,6 @@ class Conduct:
     def sample(self, sampling: Sampling) -> None:
         while not sampling.finished:
             sampling.advance()
-
-
-@dataclass(frozen=True, eq=False)
-class ModelChoice:
-    request: Request | Literal["default", "true"]
-    matrix_keys: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        request = self.request
-        model = request if isinstance(request, str) else request.settings
-        return {"model": model, "matrices": self.matrix_keys}
-
-    @property
-    def needs(self) -> tuple[Analysis, ...]:
-        return (self.request.analysis,) if isinstance(self.request, Selected) else ()
-
-    def model(self, bench: Workbench) -> Model:
-        alphabet, label = bench.dataset.alignment.alphabet.name, bench.dataset.label
-        if not isinstance(self.request, str):
-            [model] = self.request.composite(bench, None).models
-            require_alphabet([model], alphabet, label)
-            return model
-        if self.request == "default":
-            return parse_model(DEFAULT_MODELS[alphabet])
-        if bench.true_model is None:
-            raise PhylosweepError(f'No one plain model made {label}. Name a model, not "true".')
-        return bench.true_model
 
 
 class _Ours:

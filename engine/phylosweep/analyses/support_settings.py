@@ -5,19 +5,17 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from phylosweep.analyses.analysis import Context
+from phylosweep.analyses.model_choice import ModelChoice, model_choice
 from phylosweep.analyses.own_support import INPUTS, OwnSupport
-from phylosweep.analyses.requests import RequestReader
 from phylosweep.analyses.support import SupportAnalysis
 from phylosweep.analyses.support_methods import (
     Bayesian,
     LikelihoodBootstrap,
-    ModelChoice,
     Parsimony,
 )
 from phylosweep.analyses.topology import Topology
 from phylosweep.methods.code import names_function
 from phylosweep.methods.functions import Options, require_used
-from phylosweep.references import matrix_keys, own_matrices, require_alphabet
 from phylosweep_core.errors import PhylosweepError, suggestion
 from phylosweep_core.mcmc.diagnostics import Stopping
 from phylosweep_core.mcmc.priors import BranchPrior
@@ -115,28 +113,6 @@ class SupportSettings:
 
     def _model(self, context: Context) -> ModelChoice:
         return model_choice(self.model, self.matrices or (), context)
-
-
-def model_choice(text: str | None, files: tuple[str, ...], context: Context) -> ModelChoice:
-    """A plain model, "true" or a criterion's choice. `files` are the user's matrices."""
-    matrices = own_matrices(files, context.folder)
-    if text is None:
-        choice = ModelChoice("default")
-    elif text.strip().lower() == "true":
-        if not context.is_simulated:
-            raise PhylosweepError('Only simulated data have a true model. Name one: "GTR+G4".')
-        choice = ModelChoice("true")
-    else:
-        request = RequestReader("ml", matrices, None, context).read(text, None)
-        if request.family != "single":
-            raise PhylosweepError(f'"{text}" is a mixture. Give a plain model, such as "GTR+G4".')
-        require_alphabet(request.models, context.alphabet, "each dataset")
-        choice = ModelChoice(request, matrix_keys(request.models, matrices))
-    if unused := matrices.keys() - choice.matrix_keys.keys():
-        raise PhylosweepError(
-            f'The model does not use the matrix. Name one such as "{min(unused)}+G4".'
-        )
-    return choice
 
 
 def require_applicable(method: str, **settings: object) -> None:

@@ -11,7 +11,7 @@ from phylosweep.keys import random_stream
 from phylosweep.methods.code import names_function
 from phylosweep.methods.functions import BuiltIn, Function, Options, Own, function_key, returned_by
 from phylosweep.methods.inputs import DATA_INPUTS, as_tree, data_inputs
-from phylosweep.references import given_tree, require_lengths
+from phylosweep.references import given_tree, is_newick, require_lengths
 from phylosweep.sources.dataset import Dataset
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.trees.bionj import bionj
@@ -53,7 +53,7 @@ class Topology:
         tree = (
             text if text in _METHODS else given_tree(text, context.folder, _METHODS, keep_lengths)
         )
-        return cls(tree, "the tree" if "(" in text else text, keep_lengths, context.seed)
+        return cls(tree, "the tree" if is_newick(text) else text, keep_lengths, context.seed)
 
     @property
     def is_searched(self) -> bool:

@@ -16,14 +16,12 @@ from phylosweep.analyses.support_methods import Conduct, Replicates
 from phylosweep.api.checkpoints import Checkpoint
 from phylosweep.sweep.progress import progress
 from phylosweep.sweep.tuning import tuned_for_fitting
-from phylosweep.sweep.workers import Workers
+from phylosweep.sweep.workers import WORTH_A_CLUSTER, Workers
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.mcmc.sampling import Sampling
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
 _SECONDS_BETWEEN_LINES = 10
-_WORTH_A_CLUSTER = 10
-"""CPU seconds."""
 _MAX_CHUNK = 200
 
 log = logging.getLogger("phylosweep")
@@ -55,7 +53,7 @@ class Attended(Conduct):
                 splits, seconds = _timed(replicates, waiting.pop(0))
                 found += splits
                 advance(len(splits))
-                is_shared = pool.count > 1 and seconds * len(waiting) > _WORTH_A_CLUSTER
+                is_shared = pool.count > 1 and seconds * len(waiting) > WORTH_A_CLUSTER
             for splits, seconds in pool.map(partial(_timed, replicates), waiting):
                 found += splits
                 self.cpu_seconds += seconds
@@ -114,20 +112,24 @@ def _standing(sampling: Sampling) -> str:
 def _deferred_interrupt() -> Iterator[Callable[[], bool]]:
     """The first Ctrl-C waits for the round to end, since only then is there a state to save."""
     pressed = threading.Event()
+    is_main = threading.current_thread() is threading.main_thread()
+    ours = [
+        each
+        for each in (signal.SIGINT, signal.SIGTERM)
+        if is_main and signal.getsignal(each) is signal.default_int_handler
+    ]
+
+    def answer_with(handler: Callable[..., object]) -> None:
+        for each in ours:
+            signal.signal(each, handler)
 
     def note(*_: object) -> None:
         pressed.set()
         os.write(2, b"\nStopping after this round. Press Ctrl-C again to stop at once.\n")
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        answer_with(signal.default_int_handler)
 
-    is_ours = (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    )
-    if is_ours:
-        signal.signal(signal.SIGINT, note)
+    answer_with(note)
     try:
         yield pressed.is_set
     finally:
-        if is_ours:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+        answer_with(signal.default_int_handler)

@@ -13,8 +13,9 @@ from phylosweep.analyses.topology import Topology
 from phylosweep.api.arguments import Alignments, as_files, as_path
 from phylosweep.api.results import DatasetResult, Results
 from phylosweep.keys import content_key
+from phylosweep.references import is_newick
 from phylosweep.sources.files import FileSettings, FileSource
-from phylosweep.study.design import Condition, Study, level_label
+from phylosweep.study.design import Condition, Study, level_label, require_name
 from phylosweep.sweep.planning import pending_work, slots_of
 from phylosweep.sweep.progress import progress as progress_display
 from phylosweep.sweep.tasks import Report, Work
@@ -127,6 +128,7 @@ class Call:
 def call(
     source: FileSource, steps: Mapping[str, Step], db: Location, name: str, n_workers: int
 ) -> Iterator[Call]:
+    require_name(name)
     label = _label(steps, source)
     analyses = {its_name: step.analysis for its_name, step in steps.items()}
     if db is None:
@@ -184,13 +186,22 @@ def _label(steps: Mapping[str, Step], source: FileSource) -> str:
     A hash stands for what the options do not show, such as the content of a tree file.
     """
     described = dict.fromkeys(
-        f"{each.name}={level_label(value)}"
+        f"{each.name}={_shown(each.name, value)}"
         for settings, _ in steps.values()
         for each in fields(settings)
         if (value := getattr(settings, each.name)) != _default(each) and each.name != "criteria"
     )
     digest = content_key(source.key, *(step.analysis.settings for step in steps.values()))[:6]
     return f"{', '.join(described) or 'defaults'} ({digest})"
+
+
+def _shown(setting: str, value: Any) -> str:
+    """A file goes by its name alone, since its folder may be private and changes no result."""
+    if setting == "tree" and is_newick(value):
+        return "given"
+    if setting in ("tree", "partitions"):
+        return Path(value).name
+    return level_label([Path(each).name for each in value] if setting == "matrices" else value)
 
 
 def _default(setting: Field[Any]) -> Any:

@@ -11,7 +11,7 @@ from phylosweep.formats.saving import replacing, require_writable
 from phylosweep_core.errors import PhylosweepError
 from phylosweep_store.database import open_reader
 from phylosweep_store.exporting import write_csv, write_parquet
-from phylosweep_store.location import Location, locate
+from phylosweep_store.location import Location, store_files
 from phylosweep_store.streaming import typed_query_batches, view_batches
 
 _WRITERS = {".csv": write_csv, ".parquet": write_parquet}
@@ -50,8 +50,3 @@ def export(
         rows = typed_query_batches(db, query, parameters, timeout, path.resolve().parent)
     with replacing(path) as stream, rows as batches:
         return write(batches, stream)
-
-
-def store_files(db: Location) -> dict[Path, str]:
-    """What no output may replace."""
-    return {place: "the store"} if isinstance(place := locate(db), Path) else {}

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from phylosweep.api.exporting import store_files
 from phylosweep.api.levels import as_levels
 from phylosweep.formats.saving import filling, replacing, require_new_folder, require_writable
 from phylosweep.serving.supplies import ENGINE
@@ -17,7 +16,7 @@ from phylosweep_dashboard.report.notebook import Charts
 from phylosweep_dashboard.report.writing import PAGE, Chapter, Writer
 from phylosweep_dashboard.supplied import supply
 from phylosweep_store.database import open_reader
-from phylosweep_store.location import Location
+from phylosweep_store.location import Location, store_files
 from phylosweep_store.queries import outline, progress
 from phylosweep_store.queries.frames import Remembering
 from phylosweep_store.queries.scope import require, require_study

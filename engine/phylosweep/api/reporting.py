@@ -1,5 +1,6 @@
 """`summary`: what a study has found."""
 
+import logging
 from collections.abc import Callable, Mapping
 
 import pandas as pd
@@ -13,6 +14,7 @@ from phylosweep_store.queries import (
     comparison,
     disagreement,
     pooled,
+    progress,
 )
 from phylosweep_store.queries.scope import Filters
 from phylosweep_store.statistics.calibration import band_verdicts, reliability, wilcoxon_tests
@@ -58,6 +60,10 @@ def summary(
     store, filters = open_reader(db), as_levels(only)
     tables = {name: table(store, study, filters, by) for name, table in _TABLES.items()}
     tables = {name: rows[rows["n"] > 0] for name, rows in tables.items() if len(rows)}
+    if n_failed := progress.task_counts(store, study, filters)["failed"]:
+        logging.getLogger("phylosweep").warning(
+            "%s task(s) failed, and are left out. The view task_failures says why.", f"{n_failed:,}"
+        )
     if tests and "calibration" in tables:
         tables |= wilcoxon_tests(store, study, filters, by)
     if tests and ("support_runs" not in tables or tables.keys() & {"accuracy", "agreement"}):

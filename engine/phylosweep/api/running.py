@@ -138,5 +138,7 @@ def _dry_run(
 
 def _place(paths: tuple[str, ...]) -> str:
     """The name of the one file, or of the folder that holds them all."""
-    common = Path(os.path.commonpath([Path(each).absolute() for each in paths]))
-    return (common.stem if common.exists() else common.parent.name) or "files"
+    common = Path(os.path.commonpath([os.path.abspath(each) for each in paths]))  # noqa: PTH100
+    folder = next(filter(os.path.isdir, (common, *common.parents)))
+    name = common.stem if os.path.isfile(common) else folder.name  # noqa: PTH113 (long names raise)
+    return name.replace("@", "-") or "files"

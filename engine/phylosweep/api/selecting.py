@@ -12,6 +12,7 @@ from phylosweep.api.arguments import (
     Paths,
     as_criteria,
     as_models,
+    as_names,
     as_paths,
     require_choices,
 )
@@ -35,7 +36,7 @@ def select(
     matrices: Paths = (),
     alphabet: Literal["dna", "protein"] | None = None,
     hlrt_alpha: float = SelectSettings.hlrt_alpha,
-    hlrt_order: Sequence[str] = SelectSettings.hlrt_order,
+    hlrt_order: str | Sequence[str] = SelectSettings.hlrt_order,
     hlrt_direction: Direction = SelectSettings.hlrt_direction,
     hlrt_dynamic: bool = False,
     every_tree: bool = True,
@@ -64,7 +65,7 @@ def select(
         heuristic=heuristic,
         criteria=as_criteria(criteria),
         hlrt_alpha=hlrt_alpha,
-        hlrt_order=tuple(hlrt_order),
+        hlrt_order=as_names(hlrt_order),
         hlrt_direction=hlrt_direction,
         hlrt_dynamic=hlrt_dynamic,
     )

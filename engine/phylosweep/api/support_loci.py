@@ -35,7 +35,7 @@ def support_of_loci(
     if len(misfits) == len(source.loci):
         raise PhylosweepError(next(iter(misfits.values())))
     source = replace(source, loci={n: each for n, each in source.loci.items() if n not in misfits})
-    files = _tree_files(source, output) if output else {}
+    files = tree_files(source, output) if output else {}
     require_writable(dict.fromkeys(files.values()), inputs)
     steps = {"support": step}
     [found] = analyse(
@@ -73,7 +73,7 @@ def _given_trees(
     return trees, misfits
 
 
-def _tree_files(source: FileSource, output: str) -> dict[Locus, Path]:
+def tree_files(source: FileSource, output: str) -> dict[Locus, Path]:
     if not (output.endswith("/") or os.path.isdir(output)):  # noqa: PTH112 (long names raise)
         return dict.fromkeys(source.loci.values(), Path(output))
     with suppress(OSError):  # `require_writable` will explain.

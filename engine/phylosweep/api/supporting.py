@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -14,7 +15,7 @@ from phylosweep.api.arguments import Alignments, Paths, as_files, as_path, as_pa
 from phylosweep.api.attending import Attended
 from phylosweep.api.calls import Step, call
 from phylosweep.api.checkpoints import Checkpoint
-from phylosweep.api.support_loci import support_of_loci
+from phylosweep.api.support_loci import support_of_loci, tree_files
 from phylosweep.api.support_result import SupportResult, SupportResults
 from phylosweep.api.support_trees import Drawing
 from phylosweep.formats.samples import trace_lines, tree_lines
@@ -28,7 +29,7 @@ from phylosweep_core.errors import PhylosweepError
 from phylosweep_core.mcmc.posterior import Posterior
 from phylosweep_core.mcmc.runs import N_RUNS
 from phylosweep_core.trees.newick import newick
-from phylosweep_store.location import Location, locate
+from phylosweep_store.location import Location, store_files
 from phylosweep_store.records import TaskResult
 
 File = str | os.PathLike[str]
@@ -91,7 +92,6 @@ def support(
     analysis = settings.resolve(Context(seed=seed, alphabet=alphabet))
     n_workers = Workers(workers).count
     require_applicable(method, shortest_trees=shortest_trees, trace=trace, checkpoint=checkpoint)
-    outputs = _Outputs(*(None if f is None else Path(f) for f in (output, shortest_trees, trace)))
     step, drawing = Step(settings, analysis), Drawing.of(as_path(tree), method)
     with as_files(alignments) as files:
         source = FileSettings(files, alphabet, as_path(partitions)).resolve(Path())
@@ -100,11 +100,7 @@ def support(
             **dict.fromkeys(map(Path, settings.matrices or ()), "a matrix"),
             **({Path(partitions): "the partition file"} if partitions else {}),
             **({Path(tree): "the given tree"} if drawing.written and tree else {}),
-            **(
-                {store: "the store"}
-                if db is not None and isinstance(store := locate(db), Path)
-                else {}
-            ),
+            **store_files(db),
         }
         if len(source.loci) > 1:
             _require_one_locus(shortest_trees=shortest_trees, trace=trace, checkpoint=checkpoint)
@@ -115,6 +111,8 @@ def support(
         [recipe], [locus] = source.recipes(1), source.loci.values()
         bench = Workbench(recipe, {})
         dataset = bench.dataset
+    tree_file = tree_files(source, os.fspath(output))[locus] if output else None
+    outputs = _Outputs(tree_file, *(Path(f) if f else None for f in (shortest_trees, trace)))
     data = Usable.of(dataset)
     given = drawing.given(dataset, data.dataset)
     key = content_key(dataset.record.checksum, dataset.record.alphabet, analysis.settings)
@@ -146,8 +144,9 @@ def support(
     found, posterior = (estimated.shortest, estimated.posterior) if estimated else (None, None)
     shortest = tuple(map(newick, found.trees)) if found else ()
     outputs.write(text, shortest, posterior, stamp=int(key, 16) % 10**10)
-    if kept:
-        kept.path.unlink(missing_ok=True)
+    if kept and estimated:  # Otherwise it was never opened, and may be another run's.
+        with suppress(OSError):
+            kept.path.unlink()
     if not fit_set.support.converged:
         log.warning(
             "The MCMC did not converge within its budget, so do not rely on these values. Run it "

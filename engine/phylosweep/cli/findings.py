@@ -74,7 +74,8 @@ def _widened(rows: pd.DataFrame, across: str, value: str) -> pd.DataFrame:
         f"{v:.3f} +- {e:.3f} (n={n})".replace(" +- nan", "")
         for v, e, n in rows[[value, "mcse", "n"]].itertuples(False)
     ]
-    wide = rows.assign(cell=cells).pivot_table("cell", keys, across, "first", sort=False)
+    rows = rows.assign(cell=cells).fillna({"level": "(none)"})  # The pivot would drop those rows.
+    wide = rows.pivot_table("cell", keys, across, "first", sort=False)
     return wide.reset_index().sort_values(keys, key=lambda column: column.factorize()[0])
 
 

@@ -10,7 +10,7 @@ from typer import Argument, Option
 import phylosweep
 from phylosweep.cli.options import Db, Formatted
 from phylosweep.cli.output import print_rows, say
-from phylosweep_store.location import locate
+from phylosweep_store.location import store_files
 
 
 def replay(
@@ -29,8 +29,7 @@ def replay(
     """Regenerate one dataset, rerun it, and compare with the store."""
     from phylosweep.formats.saving import require_writable, write_lines
 
-    store = {place: "the store"} if isinstance(place := locate(db), Path) else {}
-    require_writable([Path(each) for each in (alignment, tree) if each], store)
+    require_writable([Path(each) for each in (alignment, tree) if each], store_files(db))
     found = phylosweep.replay(dataset_id, db=db, trust=trust or ())
     if alignment:
         fasta = phylosweep.format_alignment(found.alignment, "fasta")

@@ -95,7 +95,6 @@ def select(
         phylosweep.select,
         context,
         criteria=comma_separated(criteria),
-        hlrt_order=comma_separated([hlrt_order]),
         every_tree=db is not None or (format != "table" and rows == "fits"),
     )
     from phylosweep.cli.select_report import omissions, print_selection

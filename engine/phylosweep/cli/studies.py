@@ -42,8 +42,8 @@ def new(
         str,
         Argument(
             metavar="PRESET",
-            help="simulated, loci, trees, like-mine, adequacy or calibration; or a paper's, such "
-            "as luo2010.",
+            help="simulated, loci, trees, like-mine, adequacy-rates or calibration; or a "
+            "paper's, such as luo2010.",
         ),
     ] = "simulated",
     path: Annotated[

@@ -17,6 +17,12 @@ from phylosweep_core.alignments.alignment import Alignment
 from phylosweep_core.alignments.alphabet import ALPHABETS
 from phylosweep_core.errors import PhylosweepError, suggestion
 
+SUFFIXES = {
+    "fasta", "fas", "fa", "fna", "faa", "fst", "afa", "mfa", "phy", "phylip", "nex", "nexus", "nxs",
+    "aln", "clustal", "nuc", "aa", "paml",
+}  # fmt: skip
+"""What alignments are commonly called. They do not decide the format."""
+
 _STARTS = {
     "nexus": re.compile(r"(?i)\s*#nexus"),
     "fasta": re.compile(r"(?>(?:\s*+[;#].*+)*)\s*>"),

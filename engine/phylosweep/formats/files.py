@@ -16,6 +16,11 @@ _COPIES, _BYTES_PER_LINE = 8, 200
 """What a reader holds at its peak: copies of the text, and objects for each line."""
 
 
+def in_folder(folder: Path, path: str) -> Path:
+    """A path as a study file gives it."""
+    return folder / os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on "~odd.nwk")
+
+
 def read_bytes(path: str | Path) -> bytes:
     try:
         with Path(path).open("rb") as stream:

@@ -13,6 +13,7 @@ import numpy as np
 
 from phylosweep.formats.comments import without_comments
 from phylosweep.formats.document import Document
+from phylosweep.formats.nexus_commands import warn_of_exclusions
 from phylosweep.formats.nexus_matrix import matrix_lines, rows_sharing_lines, unwrapped
 from phylosweep.formats.rows import (
     Contents,
@@ -118,6 +119,7 @@ def _sequence_block(document: Document) -> _Block:
             sequences[1].line, "a second alignment starts here. Give each its own file."
         )
     block = (sequences or blocks)[0]
+    warn_of_exclusions(text, document)
     if len(blocks) > 1:
         logging.getLogger("phylosweep").warning(
             "%s: only the matrix on line %d is read.", document.source, block.line

@@ -1,5 +1,6 @@
 """A NEXUS file as a sequence of commands."""
 
+import logging
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from phylosweep.formats.comments import QUOTED, without_comments
 from phylosweep.formats.document import Document
 
 # Atomic groups, since `(...)*+` can fail or match wrongly in early releases of Python 3.11.
+_EXCLUSION = re.compile(r"(?i);\s*+(exclude(?=\s+\w)|exset(?=\s*\*[^;=]*=\s*\w))")
 _COMMAND = re.compile(
     rf"(?i)\s*+(?:#nexus\s*+)?(?P<verb>\w*+)"
     rf"(?P<text>(?>(?:[^;']++|{QUOTED.pattern}|')*))(?P<end>;?)"
@@ -49,4 +51,15 @@ def nexus_commands(document: Document, blocks: Collection[str]) -> Iterator[Comm
     if block_line and wanted:
         raise document.error(
             block_line, 'this block has no "end;". Is the file complete, and every comment closed?'
+        )
+
+
+def warn_of_exclusions(text: str, document: Document) -> None:
+    """`text` is the document's, without comments."""
+    if found := _EXCLUSION.search(text):
+        logging.getLogger("phylosweep").warning(
+            "%s, line %d: %s is not applied. Remove those sites from the alignment instead.",
+            document.source,
+            text.count("\n", 0, found.start(1)) + 1,
+            found[1].lower(),
         )

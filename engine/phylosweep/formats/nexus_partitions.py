@@ -1,12 +1,11 @@
 """NEXUS charsets, and the partitions of PAUP*, IQ-TREE and MrBayes that choose among them."""
 
-import logging
 import re
 from dataclasses import dataclass, replace
 
-from phylosweep.formats.comments import QUOTED, unquoted
+from phylosweep.formats.comments import QUOTED, unquoted, without_comments
 from phylosweep.formats.document import Document
-from phylosweep.formats.nexus_commands import Command, nexus_commands
+from phylosweep.formats.nexus_commands import Command, nexus_commands, warn_of_exclusions
 from phylosweep.formats.partition_models import DATA_TYPES, block_model, looks_like_model
 from phylosweep.formats.partition_scheme import Block, PartitionScheme
 from phylosweep.formats.site_ranges import RANGE, SiteRange, site_range
@@ -57,14 +56,7 @@ def nexus_scheme(document: Document) -> PartitionScheme:
         for command in commands
         if command.verb in ("charpartition", "partition")
     ]
-    for command in commands:
-        if command.verb == "exclude" or (command.verb == "exset" and "*" in command.text):
-            logging.getLogger("phylosweep").warning(
-                "%s, line %d: %s is not applied. Remove those sites from the alignment instead.",
-                document.source,
-                command.line,
-                command.verb,
-            )
+    warn_of_exclusions(without_comments(document.text), document)
     chosen = _chosen(partitions, commands, document)
     if chosen is None:
         return PartitionScheme(document.source, tuple(charsets.values()), "nexus")

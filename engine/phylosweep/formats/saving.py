@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +18,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         try:
             with draft.open("xb") as stream:
+                with suppress(OSError):  # A private file stays private.
+                    shutil.copymode(target, draft)
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -36,21 +38,31 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 def require_writable(outputs: Iterable[Path], inputs: Mapping[Path, str]) -> None:
     """Fail now, and not after a long run. `inputs` gives what each one is, for the message."""
     taken = {os.path.realpath(path): role for path, role in inputs.items()}
+    linked = {_identity(path): role for path, role in inputs.items()}
     for path in outputs:
         # Those of pathlib raise on a name that is too long, or on links that form a loop.
         real, exists = os.path.realpath(path), os.path.exists(path)  # noqa: PTH110
-        aliases = (r for p, r in inputs.items() if exists and p.exists() and path.samefile(p))
-        if role := taken.get(real) or next(aliases, None):
+        if role := taken.get(real) or (exists and linked.get(_identity(path))):
             raise PhylosweepError(f"{path} is {role}, and would be lost. Choose another name.")
         if exists and not path.is_file():
             raise PhylosweepError(f"{path} is a folder or a device. Name a file.")
         folder = Path(real).parent
-        if not (os.path.isdir(folder) and os.access(real if exists else folder, os.W_OK)):  # noqa: PTH112
+        is_open = os.access(folder, os.W_OK) and (not exists or os.access(real, os.W_OK))
+        if not (os.path.isdir(folder) and is_open):  # noqa: PTH112
             raise PhylosweepError(
                 f"{path} cannot be written: its folder is missing, or you lack the permission. "
                 "Choose another place."
             )
         taken[real] = "the name of another output"
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """What all the hard links to a file share."""
+    try:
+        found = path.stat()
+    except (OSError, ValueError):
+        return None
+    return found.st_dev, found.st_ino
 
 
 def require_new_folder(path: Path) -> None:

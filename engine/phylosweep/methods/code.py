@@ -51,7 +51,8 @@ def names_function(text: str) -> bool:
 
 
 def on_disk(text: str, folder: Path) -> Code:
+    from phylosweep.formats.files import in_folder
     from phylosweep.methods.reading import halves, read_code
 
     file, name = halves(text)
-    return read_code(folder / file, file, name)
+    return read_code(in_folder(folder, file), file, name)

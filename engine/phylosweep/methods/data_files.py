@@ -16,7 +16,7 @@ def files_beside(module: ast.Module, folder: Path) -> dict[str, Path]:
     """By relative path. It runs in an empty folder, so it can find them only from `__file__`."""
     if not any(isinstance(x, ast.Name) and x.id == "__file__" for x in ast.walk(module)):
         return {}
-    texts = [each for each in _texts([module]) if not isabs(each) and ".." not in each]
+    texts = [each.lstrip("/") for each in _texts([module]) if ".." not in each]
     return {x.relative_to(folder).as_posix(): x for x in _files([folder], texts)}
 
 

@@ -50,6 +50,7 @@ def _at_home(code: Code, home: Path) -> Iterator[None]:
     for name, content in code.neighbours.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_bytes(content)
+        (home / name).chmod(0o700)  # It may be a program.
     own = {Path(Path(name).parts[0]).stem for name in code.neighbours if name.endswith(".py")}
     hidden, path = _forget(own), sys.path.copy()
     before = {*sys.modules}

@@ -1,6 +1,7 @@
 """From the chosen models to a script and the files that it needs."""
 
 import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,7 +14,7 @@ from phylosweep.programs.data_files import MATRIX, lines
 from phylosweep.programs.names import locus_names, taxon_names
 from phylosweep.programs.program import Job, Locus, Program, Spelling
 from phylosweep_core.alignments.alphabet import PROTEIN
-from phylosweep_core.errors import PhylosweepError
+from phylosweep_core.errors import PhylosweepError, quoted_list
 from phylosweep_core.trees.topology import pruned
 from phylosweep_store.spreadsheets import csv_lines
 
@@ -74,6 +75,12 @@ def bundle(
         notes.append(
             f'Taxa with plainer names in these files, as {new} for "{old}": {len(renamed)}. '
             f"{RENAMED} lists them."
+        )
+    spaced = Counter(name.replace("_", " ") for name in taxa)
+    if together and (twins := sorted(name for name, count in spaced.items() if count > 1)):
+        notes.append(
+            f"Written both with spaces and with underscores, and so given two rows of the matrix: "
+            f"{quoted_list(twins)}. If each is one taxon, spell it one way in every locus."
         )
     pairs = list(zip(choices, loci, strict=True))
     rows = [_row(choice, locus.spelling, command_of[locus.name]) for choice, locus in pairs]

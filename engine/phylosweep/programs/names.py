@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable
 from itertools import count
 from pathlib import PurePath
 
+from phylosweep.formats.alignments import SUFFIXES
+
 _LONGEST = 80
 """MrBayes stops at 99 characters, and a name may yet gain a number."""
-_EXTENSIONS = re.compile(r"(?i)(\.(fa|fas|fasta|fna|faa|phy|phylip|nex|nexus|nxs|aln|paml|gz))+$")
+_EXTENSIONS = re.compile(rf"(?i)(\.(gz|{'|'.join(SUFFIXES)}))+$")
 _NEXUS_WORDS = ("all", "end", "endblock", "matrix", "default")
 
 

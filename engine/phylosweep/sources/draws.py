@@ -16,6 +16,7 @@ _EXAMPLES = {
     "dirichlet": "[10, 10, 10, 10]",
     "choice": '["JC", "HKY"]',
 }
+_COUNTS = ("sites", "taxa")
 _LEAST_SHAPE = 0.01
 """The simulator's. A lower draw is raised to it: four categories' rates are the same, to 1e-11."""
 _ALMOST_ONE = 0.999999
@@ -33,7 +34,7 @@ class Draw:
     @property
     def whole(self) -> bool:
         """Whether the setting counts something, so that a drawn number is rounded."""
-        return self.setting in ("sites", "taxa")
+        return self.setting in _COUNTS
 
     @classmethod
     def of(cls, setting: str, table: Mapping[str, Any]) -> "Draw":
@@ -51,6 +52,8 @@ class Draw:
             raise PhylosweepError(
                 f"{setting}: write it like {{ {distribution} = {_EXAMPLES[distribution]} }}."
             )
+        if distribution == "exponential" and setting in _COUNTS:
+            raise PhylosweepError(f"{setting}: an exponential draw can be 0. Use log_uniform.")
         whole = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
         return cls(distribution, tuple(whole), setting)
 

@@ -1,6 +1,5 @@
 """Datasets that are the user's alignments."""
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from phylosweep.formats.alignments import parse_alignment
-from phylosweep.formats.files import read_bytes
+from phylosweep.formats.files import in_folder, read_bytes
 from phylosweep.keys import content_key
 from phylosweep.sources.dataset import Dataset, Recipe, Unavailable, Wanted, everything
 from phylosweep.sources.listing import alignment_files
@@ -39,7 +38,7 @@ class FileSettings:
             )
         from phylosweep.sources.supermatrix import loci_of
 
-        partitions = folder / os.path.expanduser(self.partitions)  # noqa: PTH111
+        partitions = in_folder(folder, self.partitions)
         return FileSource(by_name(loci_of(paths[0], partitions, self.alphabet)), self.alphabet)
 
 

@@ -9,14 +9,10 @@ import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from phylosweep.formats.alignments import format_of
+from phylosweep.formats.alignments import SUFFIXES, format_of
 from phylosweep.formats.files import decode, read_text
 from phylosweep_core.errors import PhylosweepError, quoted_list
 
-_ALIGNMENT_SUFFIXES = {
-    "fasta", "fas", "fa", "fna", "faa", "fst", "afa", "mfa", "phy", "phylip", "nex", "nexus", "nxs",
-    "aln", "clustal", "nuc", "aa",
-}  # fmt: skip
 _N_FIRST_BYTES = 2**16
 _NEXUS_DATA = re.compile(r"(?i)begin\s+(?:data|characters)\b")
 _NEXUS_OTHER = re.compile(r"(?i)begin\s+(?:trees|sets|assumptions|mrbayes)\b")
@@ -36,7 +32,8 @@ def alignment_files(patterns: Iterable[str], folder: Path) -> list[Path]:
         raise PhylosweepError(f"None of these is an alignment: {names}. Check the path.")
     if others:
         log.warning("Left out, as they are not alignments: %s.", names)
-    return [path for path in paths if path not in others]
+    left_out = set(others)
+    return [path for path in paths if path not in left_out]
 
 
 def _matches(pattern: str, folder: Path) -> list[Path]:
@@ -63,16 +60,14 @@ def _is_file(path: Path) -> bool:
 def _not_alignments(paths: Sequence[Path]) -> list[Path]:
     """A file that is named like an alignment, or like those beside it, is a damaged locus."""
     formats = {path: format_of(_start(path)) for path in paths}
-    suffixes = _ALIGNMENT_SUFFIXES | {_suffix(path) for path in paths if formats[path]}
-
-    def is_other(path: Path) -> bool:
-        if path.name.casefold().startswith("readme"):
-            return True
-        if formats[path]:
-            return formats[path] == "nexus" and _is_nexus_without_data(path)
-        return _suffix(path) not in suffixes
-
-    return [*filter(is_other, paths)]
+    known = {
+        path
+        for path in paths
+        if path.name.casefold().startswith("readme")
+        or (formats[path] == "nexus" and _is_nexus_without_data(path))
+    }
+    suffixes = SUFFIXES | {_suffix(path) for path in paths if formats[path] and path not in known}
+    return [path for path in paths if path in known or _suffix(path) not in suffixes]
 
 
 def _suffix(path: Path) -> str:

@@ -95,6 +95,9 @@ class SimulatedSource:
             for name, value in sorted(table.items())
             if isinstance(value, dict) and name not in ("blocks", "options")
         }
+        sites = self._draws.get("sites")
+        if "omega" in table and sites and sites.distribution != "choice":
+            raise PhylosweepError("omega needs a multiple of 3 sites. Draw them by choice.")
         firsts = {name: draw.extremes()[0] for name, draw in self._draws.items()}
         self._extremes = [resolve({**table, **firsts})] + [
             resolve({**table, **firsts, name: value})

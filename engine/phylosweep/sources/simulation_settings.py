@@ -1,13 +1,15 @@
 """`[data]` with `source = "simulated"`. A value is used only if the model or tree has it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from operator import call
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import Ge, Gt, Interval, Len
 
+from phylosweep.formats.rows import MAX_TAXA
 from phylosweep.methods.code import Finder, on_disk
 from phylosweep.methods.functions import Options, Own, require_used
 from phylosweep.references import given_tree, matrix_keys, own_matrices
@@ -24,9 +26,10 @@ from phylosweep_core.trees.topology import canonical, on_taxa
 from phylosweep_core.trees.tree import Tree
 
 MAX_CELLS = 10**9
-MAX_TAXA = 100_000
 
 Positive = Annotated[float, Gt(0)]
+Reading = Callable[..., Any]
+"""Calls a function that reads files, with these arguments, or remembers what it gave."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,10 +76,12 @@ class SimulationSettings(_SiteSettings):
     simulator: str | None = None
     options: Options | None = None
 
-    def resolve(self, folder: Path, find: Finder = on_disk) -> Simulation | OwnSimulation:
+    def resolve(
+        self, folder: Path, find: Finder = on_disk, read: Reading = call
+    ) -> Simulation | OwnSimulation:
         if self.simulator is None:
             require_used(self.options, ())
-            return self.ours(folder)
+            return self.ours(folder, read)
         function = Own.of(find(self.simulator, folder), INPUTS, self.options, seed=None)
         require_used(self.options, [function])
         unused = ("blocks", "omega", "min_informative_sites", "gaps")
@@ -88,10 +93,10 @@ class SimulationSettings(_SiteSettings):
             if setting in ("tree", "model") and getattr(self, setting) is None:
                 raise PhylosweepError(f'{function} asks for "{name}". Give "{setting}" a value.')
         stand_in = replace(self, model=self.model or "JC", tree=self.tree or "(a:1,b:1,c:1);")
-        checked = stand_in.ours(folder)
+        checked = stand_in.ours(folder, read)
         return OwnSimulation(
             function,
-            checked.tree if self.tree else None,
+            self._tree(folder, read, rooted=True) if self.tree else None,
             checked.blocks["all"].sites,
             checked.model if self.model else None,
             self.shared_tree,
@@ -99,14 +104,14 @@ class SimulationSettings(_SiteSettings):
             checked.matrix_keys,
         )
 
-    def ours(self, folder: Path) -> Simulation:
+    def ours(self, folder: Path, read: Reading = call) -> Simulation:
         if len(self.blocks) == 1:
             raise PhylosweepError("There is only one block. Add another, or do without blocks.")
-        matrices, tree = own_matrices(self.matrices, folder), self._tree(folder)
+        matrices, tree = read(own_matrices, self.matrices, folder), self._tree(folder, read)
         blocks = {}
         for name, settings in (self.blocks or {"all": BlockSettings()}).items():
             with located(f'block "{name}"' if self.blocks else None):
-                blocks[name] = self._block(settings, matrices, tree, folder)
+                blocks[name] = self._block(settings, matrices, tree, folder, read)
         models = [block.model for block in blocks.values()]
         if len({model.alphabet for model in models}) > 1:
             raise PhylosweepError("The blocks mix DNA and protein. Use one alphabet.")
@@ -132,7 +137,12 @@ class SimulationSettings(_SiteSettings):
         )
 
     def _block(
-        self, own: BlockSettings, matrices: Mapping[str, Matrix], tree: object, folder: Path
+        self,
+        own: BlockSettings,
+        matrices: Mapping[str, Matrix],
+        tree: object,
+        folder: Path,
+        read: Reading,
     ) -> SimulatedBlock:
         values = {each.name: getattr(self, each.name) for each in fields(_SiteSettings)}
         if own.kappa or own.ts_tv:
@@ -151,7 +161,7 @@ class SimulationSettings(_SiteSettings):
             return block
         if not isinstance(tree, Tree):
             raise PhylosweepError("On a random tree, use scale or mean_branch_length, not a tree.")
-        lengths = given_tree(own.tree, folder, (), needs_lengths=True)
+        lengths = read(given_tree, own.tree, folder, (), needs_lengths=True)
         lengths = canonical(on_taxa(lengths, tree.taxa, "its tree", "the simulation's tree"))
         if rf_distance(lengths, tree):
             raise PhylosweepError(
@@ -159,12 +169,15 @@ class SimulationSettings(_SiteSettings):
             )
         return replace(block, tree=lengths)
 
-    def _tree(self, folder: Path) -> Tree | dict[str, Any]:
+    def _tree(self, folder: Path, read: Reading, rooted: bool = False) -> Tree | dict[str, Any]:
         text = self.tree or next((each.tree for each in self.blocks.values() if each.tree), None)
         if text is None:
             raise PhylosweepError('"tree" is missing. Give it a value.')
         if text not in TREE_KINDS:
-            return given_tree(text, folder, TREE_KINDS, needs_lengths=True)
+            tree: Tree = read(
+                given_tree, text, folder, (*TREE_KINDS,), needs_lengths=True, rooted=rooted
+            )
+            return tree
         generate, names = TREE_KINDS[text]
         values = {name: getattr(self, name) for name in names}
         if "branch_prior" in values:

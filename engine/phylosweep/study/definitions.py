@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from phylosweep.formats.files import read_text
+from phylosweep.formats.files import in_folder, read_text
 from phylosweep.methods.code import Finder, names_function, on_disk
 from phylosweep.sources.dataset import Source
 from phylosweep.sources.simulation import TREE_KINDS
@@ -30,8 +30,9 @@ class Definer:
 
         def note(path: str) -> str:
             if path not in self._texts:
-                is_file = path not in _KEYWORDS and os.path.isfile(self._folder / path)  # noqa: PTH113
-                self._texts[path] = read_text(self._folder / path) if is_file else None
+                file = in_folder(self._folder, path)
+                is_file = path not in _KEYWORDS and os.path.isfile(file)  # noqa: PTH113
+                self._texts[path] = read_text(file) if is_file else None
             if self._texts[path] is not None:
                 files[path] = self._texts[path]
             return path
@@ -41,7 +42,8 @@ class Definer:
                 functions[text] = self._find(text, self._folder).description
             return text
 
-        with_paths([data, *analyses.values()], note)
+        with_paths(data, note, ("tree", "matrices"))  # Its partitions may be the matrix itself.
+        with_paths([*analyses.values()], note)
         with_paths([data, *analyses.values()], describe, _NAMING_FUNCTIONS)
         return {
             "seed": self._seed,

@@ -20,6 +20,13 @@ ANY = "any"
 TIME_LIMIT = 24 * 60.0
 
 
+def require_name(study: str) -> None:
+    if not study.strip():
+        raise PhylosweepError("The study's name is blank. Give it one.")
+    if "@" in study:
+        raise PhylosweepError('"@" is kept for the names of archives and pilots. Rename it.')
+
+
 def level_label(value: object) -> str:
     """How a factor's value is written in results and filters."""
     if isinstance(value, list | tuple):

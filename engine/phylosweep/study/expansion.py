@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,8 @@ class Expansion:
             self._classes["data"] = source_kind(self._tables["data"], SOURCES)
         self._is_subsampled = self._classes["data"] is SubsampleSettings
         self._kinds = {name: table.get("kind", name) for name, table in file.analyses.items()}
-        self._find = cache(on_disk)  # An edit in the course of a run must not reach it.
+        # An edit in the course of a run must not reach it.
+        self._find, self._read = cache(on_disk), cache(call)
         self._define = Definer(folder, file.seed, self._find)
         for name in file.analyses:
             with located(f"[analyses.{name}]"):
@@ -166,7 +168,7 @@ class Expansion:
             self._resolved[key] = (
                 SimulatedSource(
                     table,
-                    lambda t: validated(settings, t).resolve(folder, self._find),
+                    lambda t: validated(settings, t).resolve(folder, self._find, self._read),
                     self._file.seed,
                 )
                 if settings is SimulationSettings

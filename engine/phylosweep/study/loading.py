@@ -6,7 +6,7 @@ from typing import Any
 
 from phylosweep.formats.files import read_text
 from phylosweep.sources.simulated import SimulatedSource
-from phylosweep.study.design import Condition, Study
+from phylosweep.study.design import Condition, Study, require_name
 from phylosweep.study.expansion import Expansion, merged
 from phylosweep.study.kinds import StudyFile
 from phylosweep.study.presets import study_path
@@ -32,8 +32,7 @@ def load_study(
     text = read_text(path)
     with located(str(study)):
         file = validated(StudyFile, merged(toml_table(text), dict(overrides or {})))
-        if "@" in file.name:
-            raise PhylosweepError('"@" is kept for the names of archives and pilots. Rename it.')
+        require_name(file.name)
         conditions = Expansion(
             file, path.parent if path == Path(study) else Path(), alignments, db
         ).conditions()

@@ -106,6 +106,8 @@ def _path(table: Any, error: ErrorDetails) -> list[str]:
         if isinstance(table, Mapping) and step in table:
             path.append(str(step))
             table = table[step]
+        elif isinstance(table, list) and isinstance(step, int):
+            table = table[step]
     return path
 
 

@@ -7,12 +7,6 @@ from phylosweep_core.arrays import Floats, Indices
 from phylosweep_core.criteria.cross_validation import Refit
 
 
-def draw_resamples(site_blocks: Indices, n_resamples: int, rng: np.random.Generator) -> Indices:
-    """(resamples, sites): sites drawn with replacement within each block."""
-    blocks = [np.flatnonzero(site_blocks == block) for block in np.unique(site_blocks)]
-    return np.hstack([rng.choice(sites, (n_resamples, len(sites))) for sites in blocks])
-
-
 def eic(patterns: SitePatterns, fitted: Floats, refit: Refit, resamples: Indices) -> float:
     """-2 lnL + 2 x the mean of how much better a refit does on its resample than on the data.
 

@@ -14,6 +14,9 @@ from phylosweep_core.models.strings import Estimation, parse_model
 DEFAULT_SETS = {"dna": "dna88", "protein": "protein68"}
 """The candidates for each alphabet when none are named."""
 
+DEFAULT_MODELS = {"dna": "GTR+G4", "protein": "LG+G4"}
+"""For support. Without +I, which fits much the same sites as a low shape, and so slows mixing."""
+
 SMS_SETS = {"dna": "dna16", "protein": "protein68"}
 
 MODEL_SETS = {

@@ -105,6 +105,11 @@ def is_model(text: str) -> bool:
     return True
 
 
+def model_like(name: str) -> Model:
+    """With a stored model's terms. LG stands in for a user's matrix, which is always of protein."""
+    return parse_model(name if is_model(name) else "LG" + "".join(name.partition("+")[1:]))
+
+
 def _with_term(model: Model, name: str, values: list[float] | None) -> tuple[Model, str]:
     """The model after one `+` term, and what the term sets."""
     if name in ("F", "FU") and values is not None:

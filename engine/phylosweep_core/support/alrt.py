@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from phylosweep_core.alignments.patterns import SitePatterns
+from phylosweep_core.alignments.resampling import draw_resamples
 from phylosweep_core.arrays import Floats, Mask
-from phylosweep_core.criteria.eic import draw_resamples
 from phylosweep_core.fitting.estimator import Estimate
 from phylosweep_core.fitting.optimiser import TOLERANCE
 from phylosweep_core.search.inference import Inferred

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from phylosweep_core.alignments.patterns import SitePatterns
-from phylosweep_core.criteria.eic import draw_resamples
+from phylosweep_core.alignments.resampling import draw_resamples
 from phylosweep_core.fitting.coordinates import MIN_BRANCH_LENGTH
 from phylosweep_core.fitting.estimator import Estimator
 from phylosweep_core.search.inference import Inferred

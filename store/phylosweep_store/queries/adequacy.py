@@ -7,13 +7,13 @@ from phylosweep_store.database import Store
 from phylosweep_store.queries.frames import frame
 from phylosweep_store.queries.scope import Filters, grouped_by_level, scope
 from phylosweep_store.schema.views.adequacy import TESTS
-from phylosweep_store.schema.views.aggregates import clustered, count
+from phylosweep_store.schema.views.aggregates import clustered, count, ratio
 
 
 def rates(
     store: Store, study: str, filters: Filters | None = None, by: str | None = None
 ) -> pd.DataFrame:
-    """`adequacy_rates` pooled over conditions, with errors that allow for shared datasets."""
+    """`adequacy_rates` pooled over conditions. A dataset that several of them share counts once."""
     covered = scope(store, study, filters, by)
     query = f"""
         SELECT analysis, level, statistic, CAST(sum(n) AS INTEGER) AS n,
@@ -21,9 +21,10 @@ def rates(
                CAST(sum(n_failed) AS INTEGER) AS n_failed,
                CAST(sum(n_unconverged) AS INTEGER) AS n_unconverged
         FROM (
-            SELECT analysis, level, statistic, count(rejected) AS n,
-                   {count("rejected")} AS n_rejected, count(reason) AS n_failed,
-                   {count("NOT converged")} AS n_unconverged
+            SELECT analysis, level, statistic, CAST(count(rejected) > 0 AS INTEGER) AS n,
+                   coalesce({ratio(count("rejected"), "count(rejected)")}, 0) AS n_rejected,
+                   count(reason) AS n_failed,
+                   CAST({count("NOT converged")} > 0 AS INTEGER) AS n_unconverged
             FROM (
                 SELECT t.analysis, {covered.level} AS level, named.statistic, t.dataset_id,
                        t.reason, x.rejected, x.converged

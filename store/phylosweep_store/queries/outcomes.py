@@ -15,8 +15,7 @@ from phylosweep_store.database import Store
 from phylosweep_store.queries.frames import frame
 from phylosweep_store.queries.pooling import pool
 from phylosweep_store.queries.scope import Filters, conditions, grouped_by_level, shares_datasets
-
-_CAVEATS = ["n_undefined", "n_failed", "n_unconverged"]
+from phylosweep_store.schema.views.per_task import CAVEAT_COUNTS
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Outcomes:
         strata = labels.groupby([*keys, "condition_id"], dropna=False, as_index=False)
         numbers = strata.ngroup()
         moments = np.stack([_sums(known * values**power, numbers) for power in range(3)], axis=2)
-        counts = pd.DataFrame(_sums(caveats, numbers), columns=_CAVEATS)
+        counts = pd.DataFrame(_sums(caveats, numbers), columns=list(CAVEAT_COUNTS))
         by_measure = {name: moments[:, place] for place, name in enumerate(measures)}
         pooled = pool(pd.DataFrame(strata.size())[keys], by_measure, counts)
         return grouped_by_level(self.store, self.study, self.by, pooled)

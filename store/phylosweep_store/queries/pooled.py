@@ -5,7 +5,7 @@ from typing import get_args
 import pandas as pd
 
 from phylosweep_core.criteria.verdict import Verdict
-from phylosweep_core.models.strings import parse_model
+from phylosweep_core.models.strings import model_like
 from phylosweep_store.database import Store
 from phylosweep_store.queries.frames import lookup
 from phylosweep_store.queries.outcomes import Outcomes, outcomes, pairs, selections
@@ -26,7 +26,8 @@ def recoveries(
     store: Store, study: str, filters: Filters | None = None, by: str | None = None
 ) -> pd.DataFrame:
     """`accuracy` for each `true_category`: the true model's rate variation, such as "+I+G"."""
-    return _accuracy(_with_truth(selections(store, study, filters, by)), ["true_category"])
+    rows = _accuracy(_with_truth(selections(store, study, filters, by)), ["true_category"])
+    return rows.drop(columns="n_failed")  # A failed task has no dataset, and so no category.
 
 
 def agreement(
@@ -142,7 +143,7 @@ def _is(column: "pd.Series[str]", value: object) -> "pd.Series[float]":
 
 def _with_truth(found: Outcomes, keep_unknown: bool = False) -> Outcomes:
     names = found.rows["true_model"]
-    models = {name: parse_model(name) for name in names[found.rows["verdict"].notna()].unique()}
+    models = {name: model_like(name) for name in names[found.rows["verdict"].notna()].unique()}
     rows = found.rows.assign(
         true_category=names.map({name: x.rate_category for name, x in models.items()}),
         true_parameters=names.map({name: x.n_parameters for name, x in models.items()}),

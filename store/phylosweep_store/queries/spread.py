@@ -9,13 +9,10 @@ from phylosweep_store.queries.frames import frame, lookup
 from phylosweep_store.queries.scope import Filters, grouped_by_level, require, scope
 from phylosweep_store.records import PARAMETERS
 from phylosweep_store.schema.tables import PARAMETER_BITS
+from phylosweep_store.schema.views.per_dataset import COMPONENTS
 
 PERCENTILES = (5, 25, 50, 75, 95)
 
-_COMPONENTS = """study_tasks t
-        JOIN fit_details e ON e.fit_set_id = t.fit_set_id AND e.criterion IS NULL
-        JOIN fits f ON f.fit_set_id = e.fit_set_id AND f.position = e.position
-        JOIN components m ON m.fit_set_id = e.fit_set_id AND m.position = e.position"""
 _SUMMARY = ["n", "truth", *(f"p{x}" for x in PERCENTILES), "median_low", "median_high"]
 
 
@@ -28,8 +25,8 @@ def estimated(store: Store, study: str, filters: Filters | None = None) -> pd.Da
     ]
     query = f"""
         SELECT analysis, coalesce(true_block, '') AS true_block, {", ".join(flags)}
-        FROM {_COMPONENTS}
-        WHERE {covered.where}
+        FROM {COMPONENTS}
+        WHERE {covered.where} AND e.criterion IS NULL
         GROUP BY analysis, true_block
         ORDER BY min(m.number), true_block
     """
@@ -49,8 +46,8 @@ def percentiles(
     query = f"""
         SELECT {covered.level} AS level, analysis, f.model, min(m.true_{parameter}) AS truth,
                avg(m.{parameter}) AS estimate
-        FROM {_COMPONENTS}
-        WHERE {covered.where} AND coalesce(true_block, '') = :block
+        FROM {COMPONENTS}
+        WHERE {covered.where} AND e.criterion IS NULL AND coalesce(true_block, '') = :block
           AND m.estimated & {PARAMETER_BITS[parameter]} <> 0
           AND m.{parameter} IS NOT NULL AND m.true_{parameter} IS NOT NULL
         GROUP BY level, analysis, f.model, dataset_id

@@ -65,9 +65,9 @@ def _summary(tasks: pd.DataFrame) -> tuple[float, ...]:
         *_median((full / quick)[quick > 0]),
         quick.sum(),
         full.sum(),
-        (tasks["status"] == "undefined").sum(),
+        tasks["dataset_id"][tasks["status"] == "undefined"].nunique(),
         (tasks["status"] == "failed").sum(),
-        (compared["converged"] == 0).sum(),
+        compared["dataset_id"][compared["converged"] == 0].nunique(),
     )
 
 

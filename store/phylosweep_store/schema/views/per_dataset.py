@@ -64,7 +64,7 @@ JOIN criterion_scores x ON x.fit_set_id = t.fit_set_id AND x.criterion_key = k.c
 JOIN fits f ON f.fit_set_id = x.fit_set_id AND f.model = x.model
 """
 
-_COMPONENTS = """study_tasks t
+COMPONENTS = """study_tasks t
 JOIN fit_details e ON e.fit_set_id = t.fit_set_id
 JOIN fits f ON f.fit_set_id = e.fit_set_id AND f.position = e.position
 JOIN components m ON m.fit_set_id = e.fit_set_id AND m.position = e.position"""
@@ -74,7 +74,7 @@ SELECT {DATASET}, f.model, e.criterion, e.family, f.converged,
        m.name AS component, m.model AS component_model, m.weight, m.rate, m.n_short_edges,
        {", ".join(f"m.{name}" for name in PARAMETERS)},
        m.fitted_model, m.tree, m.true_block
-FROM {_COMPONENTS}
+FROM {COMPONENTS}
 """
 
 MODEL_SELECTIONS = f"""
@@ -119,7 +119,7 @@ FROM (
     SELECT t.*, f.model, e.criterion, m.name, f.converged, p.parameter, m.true_inverse_shape,
            {_value("m.true_", _WITH_WEIGHT)},
            {_value("m.", _WITH_WEIGHT)}
-    FROM {_COMPONENTS}
+    FROM {COMPONENTS}
     CROSS JOIN p
     WHERE m.estimated & p.mask <> 0 OR p.parameter = 'weight'
 ) t
