@@ -13,6 +13,7 @@ import pytest
 
 import phylosweep
 from phylosweep.api import demonstrating
+from phylosweep_core.criteria.hlrt import Hierarchy
 from phylosweep_core.models.protein import protein_matrices
 from phylosweep_store.columns import VIEW_COLUMNS
 from tests.sweep.samples import HKY, write_alignment, write_study
@@ -127,6 +128,15 @@ def test_sms_names_the_models_that_it_skipped(command):
     skipped = finished.err.strip().rstrip(".").split(": ")[1].split(", ")
     assert fitted[0] == "HKY+G4"
     assert len({*fitted, *skipped}) == len(fitted) + len(skipped) == 16
+
+
+def test_the_order_of_the_hlrt_may_be_text():
+    def hypotheses(order):
+        found = phylosweep.select(write_alignment("a.fasta"), models="dna56", hlrt_order=order)
+        return [each.hypothesis for each in found.datasets[0].selections["hlrt"].steps]
+
+    order = Hierarchy.order[-2:] + Hierarchy.order[:-2]
+    assert hypotheses(", ".join(order)) == hypotheses(order) != hypotheses(Hierarchy.order)
 
 
 def test_a_users_matrix_competes_with_the_published_ones():

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
+import phylosweep
+from phylosweep.formats.trees import parse_tree
 from phylosweep_core.alignments.alphabet import DNA
 from phylosweep_core.alignments.patterns import site_patterns
 from phylosweep_core.errors import PhylosweepError
@@ -19,6 +22,7 @@ from phylosweep_core.fitting.fitter import fit_models
 from phylosweep_core.models.composite import parse_composite
 from phylosweep_core.models.strings import parse_model
 from phylosweep_core.search.inference import Inference
+from phylosweep_core.trees.splits import branch_score
 from phylosweep_core.trees.topology import canonical
 from tests.core import naive
 from tests.core.sample_composites import LIU_MODELS, TRUE_MODELS, infer, partition, two_blocks
@@ -119,6 +123,20 @@ def test_unlinked_blocks_are_their_own_fits_even_with_taxa_missing(monkeypatch, 
     assert [each.tree.n_taxa for each in alone] == [8, 6]
     assert fit.log_likelihood == pytest.approx(sum(each.log_likelihood for each in alone), abs=0.01)
     assert fit.n_parameters == sum(each.n_parameters for each in alone)
+
+
+def test_an_unlinked_block_adds_no_length_that_its_taxa_cannot_show(folder):
+    tree = "((a:0.01,b:0.3):0.01,(c:0.02,d:0.02):0.01,(e:0.02,f:0.02):0.01);"
+    whole = phylosweep.simulate(tree=tree, model="JC", sites=3000)
+    lacking = whole.codes.copy()
+    lacking[whole.taxa.index("a")] = DNA.missing
+    alignment = replace(whole, codes=np.hstack([whole.codes, lacking]))
+    Path("p.txt").write_text("DNA, one = 1-3000\nDNA, two = 3001-6000\n")
+    options = {"model": "JC", "tree": tree, "partitions": "p.txt", "edges": "unlinked"}
+    [fit] = phylosweep.fit(alignment, **options).datasets[0].fit_set.fits
+    mean, first = (parse_tree(x.tree, "") for x in (fit, fit.details.components[0]))
+    assert branch_score(mean, first) < 0.005
+    assert [each.rate for each in fit.details.components] == pytest.approx([1, 1], abs=0.03)
 
 
 def test_kept_lengths_stay_the_mean_of_proportional_blocks():

@@ -72,6 +72,7 @@ def test_each_model_has_one_name(text, name, n_parameters):
         ("dna65", 'Did you mean "dna'),
         ("JC,LG", "mix DNA and protein"),
         (" ", "No models"),
+        ("GTR{0,1,0,0,0}", "cut a base off"),
     ],
 )
 def test_a_bad_model_gets_advice(text, advice):

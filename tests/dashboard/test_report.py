@@ -201,7 +201,7 @@ def test_a_report_on_loci_counts_the_models_that_were_fitted_and_shades_disputes
 def test_the_methods_name_the_default_model_of_support():
     phylosweep.support(write_alignment("a.fa"), method="ml-bootstrap", replicates=1, db="s.db")
     paragraph = methods.describe(open_reader("s.db"), "support", {}).paragraph
-    assert "under GTR+G4 for DNA" in paragraph and "Yang 1994" in paragraph
+    assert "under GTR+G4" in paragraph and "Yang 1994" in paragraph and "amino" not in paragraph
 
 
 def test_a_study_of_the_users_own_matrix_has_a_report(keep_sections):

@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 
-from phylosweep_core.models.sets import DEFAULT_MODELS
 from phylosweep_dashboard import figures
 from phylosweep_dashboard.charts.criteria import Criteria
 from phylosweep_dashboard.report.phrases import listed, options
@@ -110,8 +109,6 @@ def _models_asked(analyses: pd.DataFrame) -> str:
     def model(asked: object) -> str:
         if not isinstance(asked, str):
             return "the model selected for each alignment"
-        if asked == "default":
-            return "{dna} for DNA or {protein} for protein".format_map(DEFAULT_MODELS)
         return "the generating model" if asked == "true" else asked
 
     return listed((model(each.get("model")) for each in analyses["settings"]), "or")

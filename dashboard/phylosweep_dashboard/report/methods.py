@@ -66,10 +66,14 @@ def describe(store: Store, study: str, filters: Filters) -> Methods:
 
 
 def _by_alphabet(analyses: pd.DataFrame, alphabets: set[str]) -> pd.DataFrame:
-    """A selection on files lists candidates of both alphabets, and each locus gets only its own."""
+    """Settings for files have models of both alphabets, and each locus gets only its own."""
     published = set(protein_citations())
 
     def apart(kind: str, settings: dict[str, Any]) -> list[dict[str, Any]]:
+        if settings.get("model") == "default":
+            return [
+                settings | {"model": DEFAULT_MODELS[x]} for x in sorted(alphabets or DEFAULT_MODELS)
+            ]
         proteins = {*published, *(settings.get("matrices") or ())}
         sets: dict[str, list[str]] = {}
         if kind == "select" and isinstance(settings.get("models"), list):
@@ -135,7 +139,7 @@ def _models_named(analyses: pd.DataFrame, sources: pd.DataFrame) -> str:
             for each in value:
                 yield from strings(each, is_model)
         elif is_model and isinstance(value, str):
-            yield from DEFAULT_MODELS.values() if value == "default" else [value]
+            yield value
 
     return " ".join(set(strings([*analyses["settings"], *sources["source"]], False)))
 

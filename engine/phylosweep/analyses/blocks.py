@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from phylosweep.analyses.analysis import Context
+from phylosweep.formats.files import in_folder
 from phylosweep.formats.partitions import PartitionScheme, read_partitions
 from phylosweep.keys import random_stream
 from phylosweep.sources.dataset import Dataset
@@ -34,7 +35,7 @@ class Partitioning:
                 f"mispartitioned is a fraction from 0 to 1, not {mispartitioned}."
             )
         if partitions not in (None, "true"):
-            scheme = read_partitions(context.folder / str(partitions))
+            scheme = read_partitions(in_folder(context.folder, str(partitions)))
             return cls(scheme, mispartitioned, len(scheme.blocks), context.seed)
         if context.n_blocks < 2:
             raise PhylosweepError(

@@ -79,7 +79,7 @@ def _component(fit: CompositeFit, name: str, part: Component) -> ComponentRecord
         tree,
         name=name,
         weight=part.n_sites / n_sites,
-        rate=part.tree.branch_lengths.sum() / fit.tree.branch_lengths.sum(),
+        rate=tree.branch_lengths.sum() / part.restricted(fit.tree).branch_lengths.sum(),
         n_short_edges=n_short_edges(tree.branch_lengths, part.n_sites),
         fitted_model=part.model.with_values_for_iqtree(part.parameters),
         tree=newick(tree),

@@ -14,7 +14,7 @@ from phylosweep.methods.inputs import DATA_INPUTS, as_tree
 from phylosweep_core.errors import PhylosweepError, quoted_list, suggestion
 from phylosweep_core.support.consensus import MAJORITY
 from phylosweep_core.support.frequencies import SplitSupport
-from phylosweep_core.trees.splits import splits
+from phylosweep_core.trees.splits import compatible, splits
 from phylosweep_store.sides import smaller_side
 
 INPUTS = ("model", *DATA_INPUTS)
@@ -72,7 +72,7 @@ def _of_values(values: Mapping[object, object], taxa: tuple[str, ...]) -> SplitS
     support = {split: value for split, value in support.items() if _is_inner(split, taxa)}
     majority = [split for split, value in support.items() if value > MAJORITY]
     for at, a in enumerate(majority):
-        if rivals := [b for b in majority[:at] if a & b not in (0, a, b)]:
+        if rivals := [b for b in majority[:at] if not compatible(a, b)]:
             raise PhylosweepError(
                 f"no tree has both the split of {_named(a, taxa)} and that of "
                 f"{_named(rivals[0], taxa)}, yet each has a support above 0.5."

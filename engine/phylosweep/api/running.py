@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from phylosweep.api.arguments import Paths, as_paths
 from phylosweep.api.levels import as_levels
+from phylosweep.formats.files import in_folder
 from phylosweep.study.design import Condition, Study
 from phylosweep.study.loading import load_study
 from phylosweep.sweep.runner import run_study
@@ -138,7 +139,7 @@ def _dry_run(
 
 def _place(paths: tuple[str, ...]) -> str:
     """The name of the one file, or of the folder that holds them all."""
-    common = Path(os.path.commonpath([os.path.abspath(each) for each in paths]))  # noqa: PTH100
+    common = Path(os.path.commonpath([os.path.normpath(in_folder(Path.cwd(), x)) for x in paths]))
     folder = next(filter(os.path.isdir, (common, *common.parents)))
     name = common.stem if os.path.isfile(common) else folder.name  # noqa: PTH113 (long names raise)
     return name.replace("@", "-") or "files"

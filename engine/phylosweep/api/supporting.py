@@ -18,6 +18,7 @@ from phylosweep.api.checkpoints import Checkpoint
 from phylosweep.api.support_loci import support_of_loci, tree_files
 from phylosweep.api.support_result import SupportResult, SupportResults
 from phylosweep.api.support_trees import Drawing
+from phylosweep.formats.files import in_folder
 from phylosweep.formats.samples import trace_lines, tree_lines
 from phylosweep.formats.saving import require_writable, write_lines
 from phylosweep.keys import content_key
@@ -97,9 +98,9 @@ def support(
         source = FileSettings(files, alphabet, as_path(partitions)).resolve(Path())
         inputs = {
             **{locus.path: "the alignment" for locus in source.loci.values()},
-            **dict.fromkeys(map(Path, settings.matrices or ()), "a matrix"),
-            **({Path(partitions): "the partition file"} if partitions else {}),
-            **({Path(tree): "the given tree"} if drawing.written and tree else {}),
+            **{in_folder(Path(), each): "a matrix" for each in settings.matrices or ()},
+            **({in_folder(Path(), partitions): "the partition file"} if partitions else {}),
+            **({in_folder(Path(), tree): "the given tree"} if drawing.written and tree else {}),
             **store_files(db),
         }
         if len(source.loci) > 1:

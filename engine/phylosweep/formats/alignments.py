@@ -19,7 +19,7 @@ from phylosweep_core.errors import PhylosweepError, suggestion
 
 SUFFIXES = {
     "fasta", "fas", "fa", "fna", "faa", "fst", "afa", "mfa", "phy", "phylip", "nex", "nexus", "nxs",
-    "aln", "clustal", "nuc", "aa", "paml",
+    "aln", "clustal", "nuc", "aa",
 }  # fmt: skip
 """What alignments are commonly called. They do not decide the format."""
 

@@ -16,8 +16,8 @@ _COPIES, _BYTES_PER_LINE = 8, 200
 """What a reader holds at its peak: copies of the text, and objects for each line."""
 
 
-def in_folder(folder: Path, path: str) -> Path:
-    """A path as a study file gives it."""
+def in_folder(folder: Path, path: str | os.PathLike[str]) -> Path:
+    """A path as a study file or a call gives it, which may start with ~."""
     return folder / os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on "~odd.nwk")
 
 

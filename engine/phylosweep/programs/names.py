@@ -10,7 +10,8 @@ from phylosweep.formats.alignments import SUFFIXES
 
 _LONGEST = 80
 """MrBayes stops at 99 characters, and a name may yet gain a number."""
-_EXTENSIONS = re.compile(rf"(?i)(\.(gz|{'|'.join(SUFFIXES)}))+$")
+_EXTENSIONS = re.compile(rf"(?i)(\.(gz|paml|{'|'.join(SUFFIXES - {'aa', 'nuc'})}))+$")
+"""Those two stay, to tell a gene's protein from its DNA."""
 _NEXUS_WORDS = ("all", "end", "endblock", "matrix", "default")
 
 
@@ -41,8 +42,9 @@ def _distinct(
     """Whatever their letter case, which NEXUS and some file systems ignore."""
     wanted = {name: spell(name) for name in names}
     used, given = {*_NEXUS_WORDS, *taken}, {}
+    numbers = {word: count(1) for word in wanted.values()}
     for name in sorted(wanted, key=lambda each: (wanted[each] != each, each)):
-        words = (wanted[name] + (f"_{n}" if n > 1 else "") for n in count(1))
+        words = (wanted[name] + (f"_{n}" if n > 1 else "") for n in numbers[wanted[name]])
         given[name] = next(word for word in words if word.lower() not in used)
         used.add(given[name].lower())
     return given

@@ -17,7 +17,7 @@ from phylosweep_core.errors import PhylosweepError, located, quoted_list, sugges
 from phylosweep_core.models.composite import parse_composite
 from phylosweep_store import reads
 from phylosweep_store.database import open_reader
-from phylosweep_store.location import Location, Place, Server, locate
+from phylosweep_store.location import Location, Place, locate
 from phylosweep_store.origins import Origin, origins
 from phylosweep_store.records import FitRecord
 
@@ -98,13 +98,7 @@ class FitFinder:
     def _place(self, settings: FittedSettings) -> Place:
         store = settings.store
         is_relative = store and ":" not in store and not store.startswith("~")
-        place = locate(self._folder / store if store and is_relative else store or self._db)
-        if store and isinstance(place, Server) and place.password:
-            raise PhylosweepError(
-                "store has a password, and the study file will be stored and shown. Put the "
-                "password in PGPASSWORD or ~/.pgpass."
-            )
-        return place
+        return locate(self._folder / store if store and is_relative else store or self._db)
 
     def _by_dataset(self, settings: FittedSettings) -> dict[str, list[Origin]]:
         place = self._place(settings)

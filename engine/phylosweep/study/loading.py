@@ -1,5 +1,6 @@
 """From a study file to a `Study`. Every condition is checked before any work starts."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from phylosweep.study.targets import KINDS, Target
 from phylosweep.study.validation import toml_table, validated
 from phylosweep_core.errors import PhylosweepError, located, quoted_list
 from phylosweep_store.location import Location
+
+_PASSWORD = re.compile(r"(?i)postgres[\w+]*://(?:[^/:\s]*:\S*@|\S*password=)")
 
 MAX_TASKS = 10**9
 
@@ -31,6 +34,11 @@ def load_study(
     path = study_path(study)
     text = read_text(path)
     with located(str(study)):
+        if _PASSWORD.search(text):
+            raise PhylosweepError(
+                "A URL has a password, and the study file will be stored and shown. Put the "
+                "password in PGPASSWORD or ~/.pgpass."
+            )
         file = validated(StudyFile, merged(toml_table(text), dict(overrides or {})))
         require_name(file.name)
         conditions = Expansion(

@@ -26,7 +26,7 @@ def match_components(
         distances = [branch_score(fit.tree, block.tree) for block in truth]
         return matches, float(np.average(distances, weights=[block.n_sites for block in truth]))
     costs = np.array(
-        [[branch_score(c.tree, block.tree) for block in truth] for c in fit.components]
+        [[branch_score(c.own_tree(), c.restricted(x.tree)) for x in truth] for c in fit.components]
     )
     costs *= fit.weights[:, None]
     if fit.model.family == "mixture":

@@ -1,5 +1,6 @@
 """The result of fitting a composite model."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -41,7 +42,11 @@ class Component:
         return Likelihood(patterns, self.tree).pattern_log_likelihoods(self.process())
 
     def own_tree(self) -> Tree:
-        return pruned(self.tree, self.absent) if self.absent else self.tree
+        return self.restricted(self.tree)
+
+    def restricted(self, tree: Tree) -> Tree:
+        """Without the taxa that it lacks."""
+        return pruned(tree, self.absent) if self.absent else tree
 
     @property
     def n_branches(self) -> int:
@@ -99,12 +104,18 @@ def composite_fit(estimator: "Estimator", estimate: "Estimate") -> CompositeFit:
 
 
 def mean_tree(components: list[Component], unlinked: bool = False) -> Tree:
-    """Lengths averaged over the sites. Unlinked blocks say nothing of branches to absent taxa."""
+    """Lengths averaged over the sites.
+
+    An unlinked block says nothing of the branch to an absent taxon, and knows only the sum of the
+    two that it joins. Its lengths for those count only where no block knows better.
+    """
     tree = components[0].tree
     weights = np.array([np.full(tree.n_branches, each.n_sites) for each in components])
     for row, each in zip(weights, components, strict=True):
         if unlinked and each.absent:
             kept = (1 << tree.n_taxa) - 1 - sum(1 << tip for tip in each.absent)
-            row[[not split for split in induced_splits(tree, kept)]] = 1e-12
+            induced = induced_splits(tree, kept)
+            counts = Counter(induced)
+            row *= [1e-18 if not split else 1e-9 if counts[split] > 1 else 1 for split in induced]
     lengths = [each.tree.branch_lengths for each in components]
     return tree.with_lengths(np.average(lengths, axis=0, weights=weights))

@@ -12,6 +12,7 @@ import numpy as np
 
 from phylosweep_core.arrays import Floats, Indices
 from phylosweep_core.mcmc.samples import Samples
+from phylosweep_core.trees.splits import split_of
 
 _JUMPS = 0.7, 2.0
 """Tries in a sweep at any clade that has a choice, and how many more where errors lag most."""
@@ -103,7 +104,7 @@ class Guide:
             for each in (part, clade ^ part):
                 lore.log_shares[each] = math.log(share)
                 if share < 0.999:
-                    split = each ^ self._everyone if each & 1 else each
+                    split = split_of(each, self._everyone)
                     urgent = max(urgent, urgency[split] * min(1, 30 * share))
         lore.doubt = min(1.0, 4 * (1 - sum(share * share for share in shares)))
         lore.urgency = _JUMPS[0] + _JUMPS[1] * urgent if lore.bounds else 0.0
@@ -121,7 +122,7 @@ def _meetings(splits: Indices, parents: Indices) -> tuple[Indices, Indices]:
     corners = (branches[order] + n_branches * np.arange(n_samples)[:, None]).reshape(-1, 3)
     corners = np.take_along_axis(corners, splits.ravel()[corners].argsort(axis=1), axis=1)
     trios = splits.ravel()[corners]
-    keys = np.ravel_multi_index(tuple(trios.T), (splits.max() + 1,) * 3)
+    keys = trios[:, 0].astype(np.int64) << 32 | trios[:, 1]  # Two splits determine the third.
     _, first, which = np.unique(keys, return_index=True, return_inverse=True)
     return np.column_stack([which, corners]), trios[first]
 

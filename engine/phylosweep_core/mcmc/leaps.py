@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from phylosweep_core.arrays import Floats
+from phylosweep_core.trees.splits import compatible
 
 _PAIRS = 1500
 _TOGETHER = 0.5
@@ -86,7 +87,7 @@ def _exchange(
     taken = [*differing & linked]
     left = differing - linked
     for split in taken:
-        conflicts = {other for other in left if split & other not in (0, split, other)}
+        conflicts = {other for other in left if not compatible(split, other)}
         taken += conflicts
         left -= conflicts
     return frozenset(ours - left), frozenset(theirs - left)

@@ -93,6 +93,9 @@ def _with_rates(model: Model, values: list[float] | None) -> Model:
         raise PhylosweepError(f"{model.family} takes {n_rates} rate(s) in braces.")
     if not values[-1] > 0:
         raise PhylosweepError("the GT rate sets the scale, so it must be above 0.")
+    ac, ag, at, cg, ct, _ = values
+    if sum(map(bool, (ac, ag + at, cg + ct))) < 2:
+        raise PhylosweepError("its rates of 0 cut a base off from the others. Raise one a little.")
     return replace(model, rates=tuple(value / values[-1] for value in values))
 
 

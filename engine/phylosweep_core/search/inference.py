@@ -70,8 +70,9 @@ class Inference:
         estimator = self._estimator(self._patterns, model, self._tree)
         found = from_own_fits(estimator, self._tree)
         if self._search:
-            found = search_trees(estimator, found, self._stream(model.name))
-            if model.models[0].gamma:  # On the new tree, another top of the ridge may be higher.
+            first, found = found, search_trees(estimator, found, self._stream(model.name))
+            # On a new tree, another top of the ridge may be higher.
+            if model.models[0].gamma and found.splits != first.splits:
                 found = _higher(found, from_own_fits(estimator, found.tree))
         return Inferred(estimator, found)
 
