@@ -16,6 +16,7 @@ from phylosweep_store.queries import (
     pooled,
     progress,
 )
+from phylosweep_store.queries.frames import Remembering
 from phylosweep_store.queries.scope import Filters
 from phylosweep_store.statistics.calibration import band_verdicts, reliability, wilcoxon_tests
 from phylosweep_store.statistics.heuristic import summarise_heuristic
@@ -57,7 +58,7 @@ def summary(
     for the one analysis with several criteria or else for the named `analysis`. For clade support
     it adds the Wilcoxon tests of Simmons et al. (2004), which also compare the levels of `by`.
     """
-    store, filters = open_reader(db), as_levels(only)
+    store, filters = Remembering.of(open_reader(db)), as_levels(only)
     tables = {name: table(store, study, filters, by) for name, table in _TABLES.items()}
     tables = {name: rows[rows["n"] > 0] for name, rows in tables.items() if len(rows)}
     if n_failed := progress.task_counts(store, study, filters)["failed"]:
