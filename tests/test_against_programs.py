@@ -19,6 +19,8 @@ from tests.core.sample_composites import two_blocks
 from tests.core.sample_data import GTR, ladder, simulated, with_ambiguity
 from tests.servers.lacking import lacking
 
+pytestmark = pytest.mark.slow
+
 DNA56 = "JC,F81,K80,HKY,TNe,TN,K81,K81u,TIMe,TIM,TVMe,TVM,SYM,GTR"
 
 

@@ -90,6 +90,7 @@ FINDINGS = {
 
 
 @every_page
+@pytest.mark.slow
 def test_the_examples_run(page, command, monkeypatch, request):
     monkeypatch.setattr(workers, "available_cores", lambda: 1)
     names = {}

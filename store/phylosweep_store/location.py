@@ -12,6 +12,7 @@ from phylosweep_core.errors import PhylosweepError
 
 ENVIRONMENT_VARIABLE = "PHYLOSWEEP_DB"
 DEFAULT_FILE = "phylosweep.db"
+URL_WITH_PASSWORD = re.compile(r"\S*postgres\S*://([^/]*:.*@|.*password=)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

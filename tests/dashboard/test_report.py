@@ -214,7 +214,7 @@ def test_a_study_of_the_users_own_matrix_has_a_report(keep_sections):
     phylosweep.run("own.toml", workers=1)
     assert phylosweep.summary("own")["recoveries"]["true_category"].size == 1
     keep_sections("True and selected")
-    assert "Model selected by BIC" in phylosweep.report(output="own.html").read_text()
+    assert "True against selected model" in phylosweep.report(output="own.html").read_text()
 
 
 def test_protein_matrices_are_cited_by_whole_name():

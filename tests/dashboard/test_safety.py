@@ -15,6 +15,8 @@ from tests.servers.browser import chromium, drawn, serving, tab
 
 __all__ = ["chromium", "small_file", "tab"]
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "a long pässword &="
 PATHS = ["/", "/sql", "/media/any.csv", "/_stcore/health", "/_stcore/metrics", "/favicon.png"]
 

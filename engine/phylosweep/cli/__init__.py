@@ -6,7 +6,6 @@ import gc
 import io
 import logging
 import os
-import re
 import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -32,8 +31,7 @@ from phylosweep.cli import (
 )
 from phylosweep.cli.output import say
 from phylosweep_core.errors import PhylosweepError
-
-_URL_WITH_PASSWORD = re.compile(r"\S*postgres\S*://([^/]*:.*@|.*password=)", re.IGNORECASE)
+from phylosweep_store.location import URL_WITH_PASSWORD
 
 app = typer.Typer(
     help="Simulate, fit and score phylogenetic models in sweeps, and browse the results.",
@@ -116,7 +114,7 @@ def _check_passwords(arguments: Sequence[str]) -> None:
     places = [
         previous == "--db" or argument.startswith("--db=") or arguments[0] == "copy"
         for previous, argument in pairwise(["", *arguments])
-        if _URL_WITH_PASSWORD.match(argument)
+        if URL_WITH_PASSWORD.match(argument)
     ]
     if not all(places):
         raise PhylosweepError("A database's URL goes after --db.")

@@ -1,6 +1,5 @@
 """From a study file to a `Study`. Every condition is checked before any work starts."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,7 @@ from phylosweep.study.presets import study_path
 from phylosweep.study.targets import KINDS, Target
 from phylosweep.study.validation import toml_table, validated
 from phylosweep_core.errors import PhylosweepError, located, quoted_list
-from phylosweep_store.location import Location
-
-_PASSWORD = re.compile(r"(?i)postgres[\w+]*://(?:[^/:\s]*:\S*@|\S*password=)")
+from phylosweep_store.location import URL_WITH_PASSWORD, Location
 
 MAX_TASKS = 10**9
 
@@ -34,7 +31,7 @@ def load_study(
     path = study_path(study)
     text = read_text(path)
     with located(str(study)):
-        if _PASSWORD.search(text):
+        if any(map(URL_WITH_PASSWORD.match, text.split())):
             raise PhylosweepError(
                 "A URL has a password, and the study file will be stored and shown. Put the "
                 "password in PGPASSWORD or ~/.pgpass."
