@@ -30,10 +30,6 @@ def as_models(models: str | Iterable[str] | None) -> str | tuple[str, ...] | Non
     return models if models is None or isinstance(models, str) else tuple(models)
 
 
-def as_names(names: str | Iterable[str]) -> tuple[str, ...]:
-    return tuple(map(str.strip, names.split(",") if isinstance(names, str) else names))
-
-
 def as_criteria(criteria: str | Iterable[str] | None) -> tuple[str, ...] | None:
     return (criteria,) if isinstance(criteria, str) else tuple(criteria or ()) or None
 

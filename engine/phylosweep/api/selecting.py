@@ -12,11 +12,11 @@ from phylosweep.api.arguments import (
     Paths,
     as_criteria,
     as_models,
-    as_names,
     as_paths,
     require_choices,
 )
 from phylosweep.api.calls import Step, analyse_on_tree
+from phylosweep.api.commas import comma_separated
 from phylosweep.api.results import Results
 from phylosweep.sources.files import FileSettings
 from phylosweep_core.models.strings import Estimation
@@ -65,7 +65,9 @@ def select(
         heuristic=heuristic,
         criteria=as_criteria(criteria),
         hlrt_alpha=hlrt_alpha,
-        hlrt_order=as_names(hlrt_order),
+        hlrt_order=tuple(
+            comma_separated([hlrt_order]) if isinstance(hlrt_order, str) else hlrt_order
+        ),
         hlrt_direction=hlrt_direction,
         hlrt_dynamic=hlrt_dynamic,
     )

@@ -24,10 +24,6 @@ def call_twin(twin: Callable[..., T], context: typer.Context, **changed: object)
         return twin(**given | changed, progress=True)
 
 
-def comma_separated(texts: Iterable[str] | None) -> list[str]:
-    return [name.strip() for each in texts or () for name in each.split(",")]
-
-
 def print_named(columns: Sequence[str], rows: Iterable[Mapping[str, Any]], format: Format) -> None:
     print_rows(columns, ([row[name] for name in columns] for row in rows), format)
 

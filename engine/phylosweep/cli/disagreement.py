@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from typer import Context, Option
 
 import phylosweep
+from phylosweep.api.commas import comma_separated
 from phylosweep.cli.calling import (
     call_twin,
-    comma_separated,
     finish,
     print_named,
 )
